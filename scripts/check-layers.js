@@ -1,0 +1,35 @@
+// Enforces the layout in docs/architecture.md: a folder imports only from rows above its own.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+
+const rows = [
+  ['verdict'],
+  ['files'],
+  ['net', 'pki'],
+  ['aws', 'kube', 'serving'],
+  ['token', 'mapping'],
+  ['authn', 'irsa'],
+  ['webhook', 'proxy', 'terraform', 'explain', 'audit'],
+  ['sandbox', 'index.ts'],
+  ['cli'],
+];
+const folderOf = (path) => relative('src', path).split(sep)[0];
+const rowOf = (folder) => rows.findIndex((row) => row.includes(folder));
+
+const faults = [];
+for (const name of readdirSync('src', { recursive: true })) {
+  if (!name.endsWith('.ts') || /\.(test|fixture)\.ts$/.test(name)) continue;
+  const file = join('src', name);
+  const folder = folderOf(file);
+  if (rowOf(folder) < 0) faults.push(`${file}: ${folder} has no row`);
+  for (const [, target] of readFileSync(file, 'utf8').matchAll(
+    /(?:from |import\(? ?)'(\.[^']+)'/g,
+  )) {
+    if (target.endsWith('/package.json')) continue;
+    const other = folderOf(join(dirname(file), target));
+    const allowed = other === folder || (rowOf(other) >= 0 && rowOf(other) < rowOf(folder));
+    if (!allowed) faults.push(`${file}: ${folder} may not import ${target}`);
+  }
+}
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,0 +1,15 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** The licence of every package that the given bundled modules came from. */
+export function licenceNotices(moduleIds) {
+  const roots = moduleIds.map((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0]);
+  const notices = [...new Set(roots.filter(Boolean))].map((root) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+    const texts = readdirSync(root)
+      .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+      .map((file) => readFileSync(join(root, file), 'utf8'));
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  });
+  return notices.sort().join(`\n${'-'.repeat(80)}\n`);
+}

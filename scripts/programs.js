@@ -1,0 +1,80 @@
+// The real programs that tests run: where to find them, and how to install the pinned versions.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const toolsDir = fileURLToPath(new URL('../.tools', import.meta.url));
+
+const versionOf = (path) => String(spawnSync(path, ['--version']).stdout);
+
+const kubernetes = (version) => ({
+  packages: [`kubernetes-server=${version}`, `kubernetes-client=${version}`],
+  programs: ['kube-apiserver', 'kubectl'],
+  // Tests pin behaviour that differs between minor versions, so no other will do.
+  fits: (find) => versionOf(find('kube-apiserver')).includes(`v${version.replace(/\d+$/, '')}`),
+});
+
+/** Each toolset is one conda-forge environment. */
+export const toolsets = {
+  'kubernetes-1.34': kubernetes('1.34.3'),
+  'kubernetes-1.30': kubernetes('1.30.3'),
+  etcd: { packages: ['etcd=3.4.16'], programs: ['etcd'] },
+  aws: {
+    packages: ['awscli=2.36.47'],
+    programs: ['aws'],
+    fits: (find) => versionOf(find('aws')).startsWith('aws-cli/2.'),
+  },
+  moto: {
+    packages: ['moto=5.1.22', 'flask', 'flask-cors'],
+    programs: ['moto_server'],
+    // It cannot say its version, so one on PATH serves only when none can be installed.
+    fits: () => !findInstaller(),
+  },
+  helm: { packages: ['kubernetes-helm=4.2.0'], programs: ['helm'] },
+  terraform: {
+    packages: [
+      'terraform=1.15.5',
+      'opentofu=1.11.5',
+      'terraform-provider-kubernetes=3.1.0',
+      'terraform-provider-helm=3.1.2',
+    ],
+    programs: ['terraform', 'tofu'],
+    // The providers are files of the environment, which a Terraform on PATH does not bring.
+    fits: () => false,
+  },
+};
+
+export const toolsetDir = (name) => join(toolsDir, name);
+
+function onPath(program) {
+  const dirs = (process.env.PATH ?? '').split(delimiter);
+  return dirs.map((dir) => join(dir, program)).find((path) => existsSync(path));
+}
+
+const findInstaller = () => ['micromamba', 'mamba', 'conda'].find(onPath);
+
+/** The path of each program in a toolset, or undefined when the toolset is missing. */
+export function locate(name) {
+  const { programs, fits } = toolsets[name];
+  const installed = (program) => join(toolsetDir(name), 'bin', program);
+  const paths = (find) => Object.fromEntries(programs.map((program) => [program, find(program)]));
+  if (programs.map(installed).every(existsSync)) return paths(installed);
+  if (programs.every(onPath) && (fits?.(onPath) ?? true)) return paths(onPath);
+  return undefined;
+}
+
+/** Installs what is missing, and returns the toolsets that are still missing after that. */
+export function installMissing() {
+  const installer = findInstaller();
+  const missing = () => Object.keys(toolsets).filter((name) => !locate(name));
+  for (const name of installer ? missing() : []) {
+    const { packages } = toolsets[name];
+    console.error(`Installing ${packages.join(' ')} into .tools/${name}`);
+    const channel = ['--override-channels', '-c', 'conda-forge'];
+    spawnSync(installer, ['create', '-y', '-q', '-p', toolsetDir(name), ...channel, ...packages], {
+      stdio: ['ignore', 'ignore', 'inherit'],
+    });
+  }
+  return missing();
+}

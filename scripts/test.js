@@ -1,0 +1,22 @@
+// `npm test`: gets the real programs, builds, and runs every suite that can run.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { installMissing, toolsets } from './programs.js';
+
+const run = (command, ...args) => spawnSync(command, args, { stdio: 'inherit' }).status ?? 1;
+
+const missing = installMissing();
+const status =
+  run('npm', 'run', '--silent', 'build') || run('vitest', 'run', ...process.argv.slice(2));
+
+const suites = readdirSync('e2e', { recursive: true }).filter((name) => name.endsWith('.test.ts'));
+for (const name of missing) {
+  const needing = suites.filter((file) =>
+    readFileSync(`e2e/${file}`, 'utf8').includes(`'${name}'`),
+  );
+  console.error(`Missing ${toolsets[name].packages.join(' ')}; left out: ${needing.join(', ')}`);
+}
+if (missing.length > 0) {
+  console.error('Put micromamba, mamba or conda on PATH and run `npm test` again to install them.');
+}
+process.exit(status || (missing.length > 0 && process.env.CI === 'true' ? 1 : 0));

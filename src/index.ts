@@ -1,0 +1,4 @@
+export type { AwsCredentials, AwsIdentity } from './aws/identity.js';
+export type { ReasonCode } from './verdict/codes.js';
+export { IamKubeError } from './verdict/error.js';
+export type { Denied, Reason, Unavailable, UserInfo, Verdict } from './verdict/verdict.js';

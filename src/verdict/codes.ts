@@ -1,0 +1,37 @@
+import { auditCodes } from './codes/audit.js';
+import { authnCodes } from './codes/authn.js';
+import { credentialsCodes } from './codes/credentials.js';
+import { explainCodes } from './codes/explain.js';
+import { generalCodes } from './codes/general.js';
+import { irsaCodes } from './codes/irsa.js';
+import { irsaSetupCodes } from './codes/irsa-setup.js';
+import { mappingCodes } from './codes/mapping.js';
+import { proxyCodes } from './codes/proxy.js';
+import type { CodeHelp } from './codes/table.js';
+import { terraformCodes } from './codes/terraform.js';
+import { tokenCodes } from './codes/token.js';
+import { webhookCodes } from './codes/webhook.js';
+
+/** Every reason code, under its heading in docs/reason-codes.md. */
+export const codeSections = {
+  'Files, flags and connections': generalCodes,
+  'AWS credentials': credentialsCodes,
+  'AWS tokens and STS': tokenCodes,
+  Mappings: mappingCodes,
+  'The webhook server': webhookCodes,
+  'The authentication chain': authnCodes,
+  'The proxy and revocation': proxyCodes,
+  'IRSA admission and discovery': irsaCodes,
+  'IRSA set-up and trust policies': irsaSetupCodes,
+  Terraform: terraformCodes,
+  explain: explainCodes,
+  'lint, diff and edits': auditCodes,
+} as const;
+
+type Sections = typeof codeSections;
+export type ReasonCode = { [S in keyof Sections]: keyof Sections[S] & string }[keyof Sections];
+
+export const codeHelp: Readonly<Record<ReasonCode, CodeHelp>> = Object.assign(
+  {},
+  ...Object.values(codeSections),
+);

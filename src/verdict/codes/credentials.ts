@@ -1,0 +1,3 @@
+import type { CodeTable } from './table.js';
+
+export const credentialsCodes = {} as const satisfies CodeTable;

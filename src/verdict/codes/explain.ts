@@ -1,0 +1,3 @@
+import type { CodeTable } from './table.js';
+
+export const explainCodes = {} as const satisfies CodeTable;

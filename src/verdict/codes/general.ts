@@ -1,0 +1,72 @@
+import type { CodeTable } from './table.js';
+
+export const generalCodes = {
+  usage: {
+    cause: 'A flag or option is missing, malformed or at odds with another.',
+    fix: 'The message names it. See `iamkube COMMAND --help`.',
+  },
+  'file-unreadable': {
+    cause: 'A file is missing, is a folder, or may not be read.',
+    fix: 'Check the path and its permissions.',
+  },
+  'file-too-large': {
+    cause: 'A file is over the size limit for its kind.',
+    fix: 'Check that the path names the right file. docs/limits.md lists the limits.',
+  },
+  'file-invalid': {
+    cause: 'A file is not UTF-8, is not well-formed, or holds a wrong key or value.',
+    fix: 'Correct the line that the message names.',
+  },
+  'file-unwritable': {
+    cause: 'A file could not be written. Its earlier content is untouched.',
+    fix: 'Check the permissions of its folder, and the free space.',
+  },
+  'listen-failed': {
+    cause: 'The address is in use or not allowed.',
+    fix: 'Stop what holds the port, or choose another.',
+  },
+  'tls-invalid': {
+    cause: 'The serving certificate or key is malformed, or they do not belong together.',
+    fix: 'Supply a PEM certificate and its own unencrypted PEM key.',
+  },
+  'request-too-large': {
+    cause: 'A request body is over the limit.',
+    fix: 'Check what is calling; kube-apiserver sends nothing that large.',
+  },
+  'request-incomplete': {
+    cause: 'The client went away, or was too slow, before it had sent the whole body.',
+    fix: 'Check the network between the client and the server.',
+  },
+  'reply-too-large': {
+    cause: 'A server sent more than its kind of reply can hold.',
+    fix: 'Check that the URL names the right server and that no proxy answers for it.',
+  },
+  'reply-timeout': {
+    cause: 'A server did not answer in time.',
+    fix: 'Check the server, firewalls on the way, and HTTPS_PROXY and NO_PROXY.',
+  },
+  'kubeconfig-invalid': {
+    cause: 'The kubeconfig is missing, or lacks the context, cluster or user asked for.',
+    fix: 'Run `kubectl config get-contexts`, then pass the right --kubeconfig and context.',
+  },
+  'exec-plugin-failed': {
+    cause: "The kubeconfig's credential plugin is missing, failed, or printed no ExecCredential.",
+    fix: 'Run its command by hand and read what it prints.',
+  },
+  'kube-unreachable': {
+    cause: 'The Kubernetes API server gave no answer: a network, TLS or proxy fault.',
+    fix: "Check the cluster's address and CA in the kubeconfig, and the route to it.",
+  },
+  'kube-refused': {
+    cause: 'The Kubernetes API server answered with an error.',
+    fix: 'For 401 run `iamkube explain`; for 403 grant the verb named; for 5xx check etcd.',
+  },
+  'program-failed': {
+    cause: 'etcd or kube-apiserver is not on PATH, or did not start.',
+    fix: 'Install both; docs/sandbox.md says how.',
+  },
+  internal: {
+    cause: 'A fault in iamkube. The request was refused.',
+    fix: 'Report it, with the log line.',
+  },
+} as const satisfies CodeTable;
