@@ -1,0 +1,23 @@
+import type { ZodType } from 'zod';
+import { quote } from '../verdict/quote.js';
+import type { KeyPath, YamlFile } from './yaml.js';
+
+/** Checks a parsed file against a schema. The error names the line and key of the first fault. */
+export function decode<T>(file: YamlFile, schema: ZodType<T>): T {
+  const result = schema.safeParse(file.value);
+  if (result.success) return result.data;
+  // A misspelt key also shows as a missing one; the misspelling is the cause.
+  const { issues } = result.error;
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  const path = issue?.path ?? [];
+  if (issue?.code === 'unrecognized_keys') {
+    const [key = ''] = issue.keys;
+    throw file.errorAt([...path, key], `${label(path)}unknown key ${quote(key)}`);
+  }
+  throw file.errorAt(path, `${label(path)}${issue?.message}`);
+}
+
+function label(path: KeyPath): string {
+  const parts = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
+  return path.length > 0 ? `${parts.join('').replace(/^\./, '')}: ` : '';
+}

@@ -1,0 +1,52 @@
+import { stat } from 'node:fs/promises';
+import { codeOf } from '../verdict/error.js';
+
+const POLL_MS = 100;
+/** The coarsest timestamps in use. A second write within this time may leave no trace. */
+const TIMESTAMP_GRAIN_MS = 2000;
+
+/**
+ * Calls `onChange` when any of the files may have changed, appeared or gone, and once soon after
+ * the start, so that no edit between the caller's own first read and this call is missed.
+ * Calls never overlap, and `onChange` must not throw. Returns the function that stops watching.
+ *
+ * It polls, because Kubernetes updates a mounted file by swapping a link that inotify does not
+ * follow. A change counts once it has stood for one poll, so a half-written file is not read.
+ */
+export function watchFiles(
+  paths: readonly string[],
+  onChange: () => void | Promise<void>,
+): () => void {
+  let seen: string | undefined;
+  let reported: string | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let stopped = false;
+
+  async function poll(): Promise<void> {
+    const state = (await Promise.all(paths.map(stateOf))).join();
+    if (stopped) return;
+    if (state === seen && state !== reported) {
+      reported = state;
+      await onChange();
+    }
+    seen = state;
+    if (!stopped) timer = setTimeout(poll, POLL_MS).unref();
+  }
+
+  void poll();
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+  };
+}
+
+async function stateOf(path: string): Promise<string> {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = await stat(path);
+    // With whole-second timestamps, look once more when no write can share this one any longer.
+    const unsettled = ctimeMs % 1000 === 0 && Date.now() - ctimeMs < TIMESTAMP_GRAIN_MS;
+    return `${ino}:${size}:${mtimeMs}:${ctimeMs}:${unsettled}`;
+  } catch (error) {
+    return codeOf(error) ?? 'unreadable';
+  }
+}

@@ -1,0 +1,119 @@
+import { isIP } from 'node:net';
+import { type Dispatcher, Pool, ProxyAgent } from 'undici';
+import type { Env } from '../files/env.js';
+import { IamKubeError } from '../verdict/error.js';
+import { hostOf, proxyFor } from './proxy.js';
+
+export interface ClientTls {
+  /** PEM. Replaces Node's own roots and NODE_EXTRA_CA_CERTS. */
+  ca?: string;
+  cert?: string;
+  key?: string;
+  /** The name that the server's certificate must carry. Default: the URL's host. */
+  servername?: string;
+  insecureSkipVerify?: boolean;
+}
+
+export interface OriginOptions {
+  /** Read for HTTPS_PROXY, HTTP_PROXY and NO_PROXY. */
+  env: Env;
+  tls?: ClientTls;
+  /** Used whatever the environment says. */
+  proxy?: URL;
+}
+
+export interface OutgoingRequest {
+  /** Default: GET. */
+  method?: string;
+  /** Path and query, sent exactly as given. */
+  path: string;
+  headers?: Record<string, string | string[]>;
+  body?: string | Uint8Array;
+  /** For the whole exchange, connecting included. */
+  timeoutMs: number;
+  maxReplyBytes: number;
+}
+
+export interface Reply {
+  status: number;
+  headers: Record<string, string | string[] | undefined>;
+  body: Buffer;
+}
+
+/** Pooled connections to one server. Redirects are never followed. */
+export class Origin {
+  readonly origin: string;
+  /** For replies that stream. Spread `address` into the options of each call. */
+  readonly dispatcher: Dispatcher;
+  readonly address: { origin: string; servername: string };
+
+  constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env) }: OriginOptions) {
+    const { ca, cert, key } = tls;
+    // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+    const connect = { ca, cert, key, rejectUnauthorized: !tls.insecureSkipVerify };
+    this.origin = url.origin;
+    this.dispatcher = proxy
+      ? new ProxyAgent({ uri: proxy.href, requestTls: connect })
+      : new Pool(url.origin, { connect });
+    // Left alone, undici would check the certificate against the Host header instead.
+    const servername = tls.servername || (isIP(hostOf(url)) ? '' : url.hostname);
+    this.address = { origin: url.origin, servername };
+  }
+
+  /** Sends a request and reads its whole reply, within limits of time and size. */
+  exchange(request: OutgoingRequest): Promise<Reply> {
+    const { method = 'GET', path, headers, body, timeoutMs, maxReplyBytes } = request;
+    const { origin, servername } = this.address;
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      let status = 0;
+      let replyHeaders: Reply['headers'] = {};
+      let running: Dispatcher.DispatchController | undefined;
+      let expired: Error | undefined;
+      const timer = setTimeout(() => {
+        expired = new IamKubeError('reply-timeout', `no answer within ${Math.round(timeoutMs)} ms`);
+        running?.abort(expired);
+        reject(expired);
+      }, timeoutMs);
+
+      const options = { origin, servername, method, path, headers, body };
+      this.dispatcher.dispatch(options, {
+        onRequestStart(controller) {
+          running = controller;
+          if (expired) controller.abort(expired);
+        },
+        onResponseStart(_, statusCode, received) {
+          status = statusCode;
+          replyHeaders = received;
+        },
+        onResponseData(controller, chunk) {
+          size += chunk.length;
+          chunks.push(chunk);
+          if (size <= maxReplyBytes) return;
+          controller.abort(
+            new IamKubeError('reply-too-large', `reply over ${maxReplyBytes} bytes`),
+          );
+        },
+        onResponseEnd() {
+          clearTimeout(timer);
+          resolve({ status, headers: replyHeaders, body: Buffer.concat(chunks, size) });
+        },
+        onResponseError(_, error) {
+          clearTimeout(timer);
+          reject(error);
+        },
+      });
+    });
+  }
+
+  /** Ends every connection now. */
+  close(): Promise<void> {
+    return this.dispatcher.destroy();
+  }
+
+  /** Ends every connection once its request is done. */
+  retire(): void {
+    this.dispatcher.close().catch(() => {});
+  }
+}

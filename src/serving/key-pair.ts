@@ -1,0 +1,35 @@
+import { createSecureContext } from 'node:tls';
+import { type Reloading, reloading } from '../files/reloading.js';
+import type { KeyPair } from '../pki/certificate.js';
+import { IamKubeError, messageOf } from '../verdict/error.js';
+import type { Logger } from './log.js';
+
+export interface KeyPairFiles {
+  certFile: string;
+  keyFile: string;
+}
+
+/** Follows a certificate and key on disk. A pair that is half replaced keeps the old one in use. */
+export function watchKeyPair(
+  { certFile, keyFile }: KeyPairFiles,
+  logger: Logger,
+  onReload: (pair: KeyPair) => void,
+): Reloading<KeyPair> {
+  return reloading([certFile, keyFile], {
+    parse([cert = '', key = '']) {
+      try {
+        if (!cert || !key) throw new Error('a file is empty');
+        createSecureContext({ cert, key });
+        return { cert, key };
+      } catch (cause) {
+        const message = `${certFile} and ${keyFile} are not a PEM certificate and its key`;
+        throw new IamKubeError('tls-invalid', `${message}: ${messageOf(cause)}`, { cause });
+      }
+    },
+    onReload(pair) {
+      onReload(pair);
+      logger.info('serving certificate reloaded', { file: certFile });
+    },
+    onError: (error) => logger.error('serving certificate kept', { error: messageOf(error) }),
+  });
+}
