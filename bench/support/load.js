@@ -1,0 +1,54 @@
+import { connect } from 'node:net';
+import { connect as connectTls } from 'node:tls';
+
+/** The bytes of an HTTP/1.1 request. */
+export function rawRequest(method, path, headers = {}, body = '') {
+  const all = { host: '127.0.0.1', ...headers, 'content-length': Buffer.byteLength(body) };
+  const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
+  return Buffer.from(`${method} ${path} HTTP/1.1\r\n${lines.join('')}\r\n${body}`);
+}
+
+/**
+ * Loads a loopback port for a bounded time and count, one request at a time on each connection.
+ * It is written on bare sockets, since it shares its cores with the server that it measures.
+ * `next(n)` gives the bytes of request n, and `isGood(reply)` judges the text of each whole reply.
+ */
+export async function load({ port, tls, connections = 64, seconds, max = 5e6, next, isGood }) {
+  const started = performance.now();
+  const result = { good: 0, bad: 0, slowestMs: 0 };
+  let sent = 0;
+
+  const drive = () =>
+    new Promise((resolve) => {
+      const target = { host: '127.0.0.1', port };
+      const socket = tls ? connectTls({ ...target, ...tls }) : connect(target);
+      let reply = '';
+      let sentAt;
+      const send = () => {
+        sentAt = performance.now();
+        if (sent < max && sentAt - started < seconds * 1000) socket.write(next(sent++));
+        else socket.destroy();
+      };
+      socket.setNoDelay().setTimeout(30_000, () => socket.destroy(new Error('timed out')));
+      socket.once(tls ? 'secureConnect' : 'connect', send);
+      socket.on('error', () => result.bad++).on('close', resolve);
+      socket.on('data', (chunk) => {
+        reply += chunk.latin1Slice();
+        if (!isWhole(reply)) return;
+        result[isGood(reply) ? 'good' : 'bad']++;
+        result.slowestMs = Math.max(result.slowestMs, performance.now() - sentAt);
+        reply = '';
+        send();
+      });
+    });
+
+  await Promise.all(Array.from({ length: connections }, drive));
+  return { ...result, perSecond: (result.good * 1000) / (performance.now() - started) };
+}
+
+function isWhole(reply) {
+  const end = reply.indexOf('\r\n\r\n');
+  if (end < 0) return false;
+  const length = /^content-length: (\d+)/im.exec(reply.slice(0, end))?.[1];
+  return length ? reply.length >= end + 4 + Number(length) : reply.endsWith('\r\n0\r\n\r\n');
+}

@@ -1,0 +1,74 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+
+export const CLI = fileURLToPath(new URL('../../dist/cli/iamkube.cjs', import.meta.url));
+
+const root = mkdtempSync(join(tmpdir(), 'iamkube-bench-'));
+const children = new Set();
+process.on('exit', () => {
+  for (const child of children) child.kill('SIGKILL');
+  rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+});
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+export const scratchDir = () => mkdtempSync(join(root, 'd'));
+
+/** A whole environment with a HOME of its own. Nothing in it reaches past loopback. */
+export const scratchEnv = (extra) => ({
+  PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+  HOME: scratchDir(),
+  AWS_EC2_METADATA_DISABLED: 'true',
+  CHECKPOINT_DISABLE: '1',
+  ...extra,
+});
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Starts a server with its output going to a file, and waits until `port` accepts connections. */
+export async function startServer([program, ...args], { port, env = scratchEnv() }) {
+  const log = join(scratchDir(), 'log');
+  const fd = openSync(log, 'a');
+  const child = spawn(program, args, { env, stdio: ['ignore', fd, fd] });
+  const exited = once(child, 'exit');
+  children.add(child);
+  for (let tries = 0; !(await accepts(port)); tries++) {
+    if (child.exitCode !== null || tries > 2400) {
+      throw new Error(`${program} did not start: ${readFileSync(log, 'utf8').slice(-2000)}`);
+    }
+    await sleep(25);
+  }
+  const statusMb = (field) =>
+    Number(
+      new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1],
+    ) / 1024;
+  return {
+    pid: child.pid,
+    log,
+    peakMb: () => statusMb('VmHWM'),
+    residentMb: () => statusMb('VmRSS'),
+    async stop(signal = 'SIGKILL') {
+      child.kill(signal);
+      await exited;
+      children.delete(child);
+    },
+  };
+}
+
+function accepts(port) {
+  return new Promise((resolve) => {
+    const socket = connect(port, '127.0.0.1', () => resolve(!!socket.destroy()));
+    socket.on('error', () => resolve(false));
+  });
+}

@@ -1,0 +1,15 @@
+import type { Verdict } from '../verdict/verdict.js';
+
+export interface TokenContext {
+  /** The audiences that the token must be good for. Default: those of the API server. */
+  readonly audiences?: readonly string[];
+}
+
+/** One way of checking a bearer token. It never throws: a failure is a verdict too. */
+export interface TokenAuthenticator {
+  /** Names the method in logs, metrics and `explain`, such as `aws-iam`. */
+  readonly name: string;
+  authenticateToken(token: string, context?: TokenContext): Promise<Verdict>;
+  /** Stops its timers, watches and connections. */
+  close?(): void | Promise<void>;
+}

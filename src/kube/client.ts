@@ -1,0 +1,173 @@
+import type { Readable } from 'node:stream';
+import type { Env } from '../files/env.js';
+import type { Reply } from '../net/origin.js';
+import { IamKubeError, messageOf } from '../verdict/error.js';
+import { printable } from '../verdict/quote.js';
+import { KubeConnection } from './connection.js';
+import { type ContextOptions, resolveContext } from './context.js';
+import type { KubeContext } from './kubeconfig.js';
+import type { KubeList, Status } from './types.js';
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const PAGE_SIZE = 500;
+
+export type Query = Readonly<Record<string, string | undefined>>;
+
+export interface CallOptions {
+  query?: Query;
+  /** Sent as JSON. */
+  body?: unknown;
+  /** Names in lower case. */
+  headers?: Record<string, string | string[]>;
+  /** Default: 15 s. */
+  timeoutMs?: number;
+}
+
+/** The API server answered, and not with success. */
+export class KubeStatusError extends IamKubeError {
+  readonly status: number;
+
+  constructor(call: string, status: number, message: string) {
+    super('kube-refused', `${call}: ${status} ${printable(message)}`, { details: { status } });
+    this.status = status;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is KubeStatusError {
+  return error instanceof KubeStatusError && statuses.includes(error.status);
+}
+
+/** The few verbs that iamkube needs. Build paths with `apiPath`. */
+export class KubeClient {
+  readonly connection: KubeConnection;
+
+  constructor(context: KubeContext, env: Env) {
+    this.connection = new KubeConnection(context, env);
+  }
+
+  /** Connects as kubectl would, or as the pod's ServiceAccount. */
+  static from(options: ContextOptions): KubeClient {
+    return new KubeClient(resolveContext(options), options.env);
+  }
+
+  /** Returns whatever the server answers. Throws `kube-unreachable` when it gives no answer. */
+  async exchange(method: string, path: string, options: CallOptions = {}): Promise<Reply> {
+    const { origin, headers } = await this.connection.session();
+    const body = options.body === undefined ? undefined : JSON.stringify(options.body);
+    const reply = await origin
+      .exchange({
+        method,
+        path: this.#target(path, options.query),
+        headers: {
+          ...COMMON_HEADERS,
+          ...(body && { 'content-type': 'application/json' }),
+          ...headers,
+          ...options.headers,
+        },
+        body,
+        timeoutMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+        maxReplyBytes: MAX_REPLY_BYTES,
+      })
+      .catch((cause: unknown) => this.#unreachable(cause));
+    if (reply.status === 401) this.connection.rejected();
+    return reply;
+  }
+
+  /** Returns the JSON of a successful reply, and throws `KubeStatusError` for any other. */
+  async call<T>(method: string, path: string, options?: CallOptions): Promise<T> {
+    const { status, body } = await this.exchange(method, path, options);
+    const value = parseObject(body.toString());
+    if (status >= 200 && status < 300 && value) return value as T;
+    throw refusal(`${method} ${path}`, status, value);
+  }
+
+  /** Undefined when there is no such object. */
+  async get<T>(path: string, options?: CallOptions): Promise<T | undefined> {
+    try {
+      return await this.call<T>('GET', path, options);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** One consistent list, a page at a time. */
+  async *pages<T>(path: string, options: CallOptions = {}): AsyncGenerator<KubeList<T>> {
+    let next: string | undefined;
+    do {
+      const query = { ...options.query, limit: `${PAGE_SIZE}`, continue: next };
+      const page = await this.call<KubeList<T>>('GET', path, { ...options, query });
+      next = page.metadata.continue;
+      yield page;
+    } while (next);
+  }
+
+  async list<T>(path: string, options?: CallOptions): Promise<T[]> {
+    const items: T[] = [];
+    for await (const page of this.pages<T>(path, options)) items.push(...(page.items ?? []));
+    return items;
+  }
+
+  create<T>(path: string, body: unknown, options?: CallOptions): Promise<T> {
+    return this.call('POST', path, { ...options, body });
+  }
+
+  /** Fails with 409 if the object has changed since the `resourceVersion` in `body`. */
+  replace<T>(path: string, body: unknown, options?: CallOptions): Promise<T> {
+    return this.call('PUT', path, { ...options, body });
+  }
+
+  /** A JSON merge patch. With `metadata.resourceVersion` in it, a compare-and-swap. */
+  patch<T>(path: string, body: unknown, options?: CallOptions): Promise<T> {
+    const headers = { ...options?.headers, 'content-type': 'application/merge-patch+json' };
+    return this.call('PATCH', path, { ...options, body, headers });
+  }
+
+  /** The body of a long GET, such as a watch. It lasts until it ends or `signal` aborts. */
+  async stream(path: string, options: CallOptions, signal: AbortSignal): Promise<Readable> {
+    const { origin, headers } = await this.connection.session();
+    const { statusCode, body } = await origin.dispatcher
+      .request({
+        ...origin.address,
+        method: 'GET',
+        path: this.#target(path, options.query),
+        headers: { ...COMMON_HEADERS, ...headers, ...options.headers },
+        signal,
+      })
+      .catch((cause: unknown) => this.#unreachable(cause));
+    if (statusCode === 200) return body;
+    if (statusCode === 401) this.connection.rejected();
+    throw refusal(`GET ${path}`, statusCode, parseObject(await body.text()));
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  #target(path: string, query: Query = {}): string {
+    const pairs = Object.entries(query).filter((pair): pair is [string, string] => !!pair[1]);
+    const search = pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : '';
+    return `${this.connection.basePath}${path}${search}`;
+  }
+
+  #unreachable(cause: unknown): never {
+    const message = `cannot reach ${this.connection.server.origin}: ${messageOf(cause)}`;
+    throw new IamKubeError('kube-unreachable', message, { cause });
+  }
+}
+
+const COMMON_HEADERS = { accept: 'application/json', 'user-agent': 'iamkube' };
+
+function parseObject(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refusal(call: string, status: number, body: Partial<Status> | undefined): KubeStatusError {
+  return new KubeStatusError(call, status, `${body?.message ?? 'with no Kubernetes Status'}`);
+}

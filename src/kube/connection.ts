@@ -1,0 +1,118 @@
+import type { Env } from '../files/env.js';
+import { readText } from '../files/read.js';
+import { type ClientTls, Origin } from '../net/origin.js';
+import { parseProxyUrl } from '../net/proxy.js';
+import { IamKubeError } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import { type ExecCredential, runExecPlugin } from './exec-plugin.js';
+import type { KubeContext } from './kubeconfig.js';
+
+/** Tokens and certificates in files rotate, so they are read again after this long. */
+const REREAD_MS = 10_000;
+/** However often the server says 401, a plugin is run no more often than this. */
+const MIN_REFRESH_MS = 1000;
+
+/** What one request to the API server needs. */
+export interface Session {
+  readonly origin: Origin;
+  /** Authorization, and impersonation if the kubeconfig asks for it. */
+  readonly headers: Readonly<Record<string, string | string[]>>;
+}
+
+/** Keeps the connections and the rotating credentials for one kubeconfig context. */
+export class KubeConnection {
+  readonly context: KubeContext;
+  readonly server: URL;
+  /** Some gateways serve a cluster under a path. Empty, or with no slash at the end. */
+  readonly basePath: string;
+  readonly #env: Env;
+  #session: Promise<Session> | undefined;
+  #loadedAt = 0;
+  #staleAt = 0;
+  #pool: { tls: string; origin: Origin } | undefined;
+
+  constructor(context: KubeContext, env: Env) {
+    const address = context.cluster.server ?? '';
+    const server = URL.parse(address.includes('://') ? address : `https://${address}`);
+    if (!server || !/^https?:$/.test(server.protocol)) {
+      const message = `${context.file}: the server ${quote(address)} is not an HTTP URL`;
+      throw new IamKubeError('kubeconfig-invalid', message);
+    }
+    this.context = context;
+    this.server = server;
+    this.basePath = server.pathname.replace(/\/$/, '');
+    this.#env = env;
+  }
+
+  session(): Promise<Session> {
+    if (!this.#session || Date.now() >= this.#staleAt) {
+      this.#loadedAt = Date.now();
+      this.#staleAt = Number.POSITIVE_INFINITY;
+      this.#session = this.#load();
+      this.#session.catch(() => this.rejected());
+    }
+    return this.#session;
+  }
+
+  /** Call on a 401, so that the next request has fresh credentials. */
+  rejected(): void {
+    this.#staleAt = Math.min(this.#staleAt, this.#loadedAt + MIN_REFRESH_MS);
+  }
+
+  async close(): Promise<void> {
+    await this.#pool?.origin.close();
+  }
+
+  async #load(): Promise<Session> {
+    const { cluster, user } = this.context;
+    const stored = user.tokenFile
+      ? readText(user.tokenFile).trim()
+      : user.token || user['auth-provider']?.config?.['id-token'];
+    const cert = pem(user['client-certificate-data'], user['client-certificate']);
+    // As in client-go, a plugin runs only for a user who has no other credential.
+    const plugin: ExecCredential['status'] | undefined =
+      user.exec && !stored && !cert
+        ? (await runExecPlugin(user.exec, cluster, this.#env)).status
+        : undefined;
+    const origin = this.#originFor({
+      ca: pem(cluster['certificate-authority-data'], cluster['certificate-authority']),
+      cert: plugin?.clientCertificateData ?? cert,
+      key: plugin?.clientKeyData ?? pem(user['client-key-data'], user['client-key']),
+      servername: cluster['tls-server-name'] ?? undefined,
+      insecureSkipVerify: cluster['insecure-skip-tls-verify'] ?? false,
+    });
+
+    const headers: Record<string, string | string[]> = {};
+    const token = stored || plugin?.token;
+    // client-go sends no credential over plain HTTP either.
+    if (token && this.server.protocol === 'https:') headers.authorization = `Bearer ${token}`;
+    if (user.as) headers['impersonate-user'] = user.as;
+    if (user['as-uid']) headers['impersonate-uid'] = user['as-uid'];
+    if (user['as-groups']?.length) headers['impersonate-group'] = user['as-groups'];
+
+    const expiry = Date.parse(plugin?.expirationTimestamp ?? '') || Number.POSITIVE_INFINITY;
+    this.#staleAt = plugin
+      ? Math.max(expiry - REREAD_MS, Date.now() + MIN_REFRESH_MS)
+      : Date.now() + REREAD_MS;
+    return { origin, headers };
+  }
+
+  #originFor(tls: ClientTls): Origin {
+    const key = JSON.stringify(tls);
+    if (this.#pool?.tls !== key) {
+      const proxyUrl = this.context.cluster['proxy-url'];
+      const proxy = proxyUrl ? parseProxyUrl(proxyUrl, 'proxy-url') : undefined;
+      this.#pool?.origin.retire();
+      this.#pool = { tls: key, origin: new Origin(this.server, { env: this.#env, tls, proxy }) };
+    }
+    return this.#pool.origin;
+  }
+}
+
+function pem(
+  base64: string | null | undefined,
+  path: string | null | undefined,
+): string | undefined {
+  if (base64) return Buffer.from(base64, 'base64').toString();
+  return path ? readText(path) : undefined;
+}

@@ -1,0 +1,167 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import type { Env } from '../files/env.js';
+import { writeAtomic } from '../files/write.js';
+import { KubeClient } from '../kube/client.js';
+import { Origin } from '../net/origin.js';
+import { createCertificate, type KeyPair } from '../pki/certificate.js';
+import { Child, freePort } from './child.js';
+
+const WEEK_MS = 7 * 86_400_000;
+const LOOPBACK = '127.0.0.1';
+
+export interface ClusterOptions {
+  /** An empty folder for keys, kubeconfigs and etcd's data. The caller removes it. */
+  dir: string;
+  env: Env;
+  /** Default: `etcd` and `kube-apiserver` from PATH. */
+  programs?: { etcd?: string; 'kube-apiserver'?: string };
+  /** The ServiceAccount issuer. Default: https://kubernetes.default.svc. */
+  issuer?: string;
+  /** Further flags for kube-apiserver. */
+  flags?: readonly string[];
+}
+
+export interface Cluster {
+  readonly url: string;
+  /** Signs the serving certificate and client certificates. */
+  readonly ca: KeyPair;
+  readonly files: Readonly<
+    Record<
+      'ca' | 'cert' | 'key' | 'serviceAccountKey' | 'serviceAccountPublicKey' | 'admin',
+      string
+    >
+  >;
+  /** A member of system:masters, whose kubeconfig is `files.admin`. */
+  readonly admin: KubeClient;
+  readonly etcd: Child;
+  readonly apiServer: Child;
+  /** Writes a kubeconfig for this cluster with the given `user` entry, and returns its path. */
+  writeKubeconfig(name: string, user: object): string;
+  close(): Promise<void>;
+}
+
+/** Starts a real etcd and kube-apiserver on loopback, with RBAC on. There are no nodes. */
+export async function startCluster(options: ClusterOptions): Promise<Cluster> {
+  const { dir, env, programs } = options;
+  const [port, etcdPort, peerPort] = [await freePort(), await freePort(), await freePort()];
+  const url = `https://${LOOPBACK}:${port}`;
+  const etcdUrl = `http://${LOOPBACK}:${etcdPort}`;
+  const peerUrl = `http://${LOOPBACK}:${peerPort}`;
+  const save = (name: string, content: string): string => {
+    writeAtomic(join(dir, name), content, { mode: 0o600 });
+    return join(dir, name);
+  };
+
+  const { ca, serving, admin: adminPair, signer } = await createKeys();
+  const writeKubeconfig = (name: string, user: object): string =>
+    save(
+      `${name}.kubeconfig`,
+      stringify({
+        apiVersion: 'v1',
+        kind: 'Config',
+        clusters: [{ name, cluster: { server: url, 'certificate-authority-data': btoa(ca.cert) } }],
+        users: [{ name, user }],
+        contexts: [{ name, context: { cluster: name, user: name } }],
+        'current-context': name,
+      }),
+    );
+  const files = {
+    ca: save('ca.crt', ca.cert),
+    cert: save('apiserver.crt', serving.cert),
+    key: save('apiserver.key', serving.key),
+    serviceAccountKey: save('sa.key', signer.privateKey),
+    serviceAccountPublicKey: save('sa.pub', signer.publicKey),
+    admin: writeKubeconfig('admin', {
+      'client-certificate-data': btoa(adminPair.cert),
+      'client-key-data': btoa(adminPair.key),
+    }),
+  };
+
+  const admin = KubeClient.from({ env, kubeconfig: files.admin });
+  const etcdProbe = new Origin(new URL(etcdUrl), { env });
+  const etcd = new Child(
+    [
+      programs?.etcd ?? 'etcd',
+      `--data-dir=${join(dir, 'etcd')}`,
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=${peerUrl}`,
+      `--initial-advertise-peer-urls=${peerUrl}`,
+      `--initial-cluster=default=${peerUrl}`,
+      '--heartbeat-interval=20',
+      '--election-timeout=200',
+      '--unsafe-no-fsync',
+    ],
+    env,
+    async () => {
+      const probe = { path: '/health', timeoutMs: 2000, maxReplyBytes: 4096 };
+      return (await etcdProbe.exchange(probe)).status === 200;
+    },
+  );
+  const apiServer = new Child(
+    [
+      programs?.['kube-apiserver'] ?? 'kube-apiserver',
+      `--etcd-servers=${etcdUrl}`,
+      `--bind-address=${LOOPBACK}`,
+      `--advertise-address=${LOOPBACK}`,
+      `--secure-port=${port}`,
+      '--endpoint-reconciler-type=none',
+      '--service-cluster-ip-range=10.0.0.0/24',
+      '--authorization-mode=RBAC',
+      `--tls-cert-file=${files.cert}`,
+      `--tls-private-key-file=${files.key}`,
+      `--client-ca-file=${files.ca}`,
+      `--service-account-issuer=${options.issuer ?? 'https://kubernetes.default.svc'}`,
+      `--service-account-key-file=${files.serviceAccountPublicKey}`,
+      `--service-account-signing-key-file=${files.serviceAccountKey}`,
+      ...(options.flags ?? []),
+    ],
+    env,
+    async () =>
+      (await admin.exchange('GET', '/readyz')).status === 200 &&
+      (await admin.get('/api/v1/namespaces/default')) !== undefined,
+  );
+  const close = async (): Promise<void> => {
+    await Promise.all([apiServer.stop(), etcd.stop(), admin.close(), etcdProbe.close()]);
+  };
+
+  try {
+    await etcd.start();
+    await apiServer.start();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { url, ca, files, admin, etcd, apiServer, writeKubeconfig, close };
+}
+
+async function createKeys(): Promise<
+  Record<'ca' | 'serving' | 'admin', KeyPair> & {
+    signer: { publicKey: string; privateKey: string };
+  }
+> {
+  const ca = await createCertificate({ commonName: 'sandbox-ca', isCa: true, lifetimeMs: WEEK_MS });
+  const issued = { issuer: ca, lifetimeMs: WEEK_MS };
+  return {
+    ca,
+    serving: await createCertificate({
+      ...issued,
+      commonName: 'kube-apiserver',
+      hosts: [LOOPBACK, 'localhost'],
+      usages: ['serverAuth'],
+    }),
+    admin: await createCertificate({
+      ...issued,
+      commonName: 'admin',
+      organizations: ['system:masters'],
+      usages: ['clientAuth'],
+    }),
+    signer: generateKeyPairSync('rsa', {
+      modulusLength: 2048,
+      publicKeyEncoding: { type: 'spki', format: 'pem' },
+      privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
+    }),
+  };
+}
