@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { afterAll } from 'vitest';
 
 for (const name of Object.keys(process.env)) {
@@ -17,3 +18,6 @@ Object.assign(process.env, {
   CHECKPOINT_DISABLE: '1',
 });
 afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+// Property tests are seeded and quick, unless `npm run fuzz` asks for more.
+fc.configureGlobal({ seed: 20270102, numRuns: Number(process.env.FUZZ_RUNS ?? 500) });
