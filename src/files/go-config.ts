@@ -1,0 +1,92 @@
+import type { IamKubeError } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import { readText } from './read.js';
+import { type KeyPath, parseYaml, type YamlFile } from './yaml.js';
+
+/**
+ * One value in an aws-iam-authenticator config file, which may be absent. As in the Go tool, keys
+ * ignore case. Unlike there, a value of the wrong type is an error that names its line.
+ */
+export class ConfigValue {
+  readonly #file: YamlFile;
+  readonly #path: KeyPath;
+  readonly #value: unknown;
+
+  constructor(file: YamlFile, path: KeyPath = [], value: unknown = file.value) {
+    this.#file = file;
+    this.#path = path;
+    this.#value = value;
+  }
+
+  get present(): boolean {
+    return this.#value !== null && this.#value !== '';
+  }
+
+  /** The keys of a map, as written. */
+  keys(): string[] {
+    if (!this.present) return [];
+    if (typeof this.#value !== 'object' || Array.isArray(this.#value)) {
+      throw this.error('expected keys and values');
+    }
+    return Object.keys(this.#value as object);
+  }
+
+  get(key: string): ConfigValue {
+    const [name, twin] = this.keys().filter((it) => it.toLowerCase() === key.toLowerCase());
+    if (twin) throw this.#child(twin).error(`repeats ${quote(name ?? key)}; keys ignore case`);
+    return name ? this.#child(name) : new ConfigValue(this.#file, [...this.#path, key], null);
+  }
+
+  items(): ConfigValue[] {
+    if (!this.present) return [];
+    if (!Array.isArray(this.#value)) throw this.error('expected a list');
+    return this.#value.map((_, index) => this.#child(index));
+  }
+
+  text(): string | undefined {
+    if (!this.present) return undefined;
+    if (typeof this.#value !== 'string') throw this.error('expected a single value');
+    return this.#value;
+  }
+
+  /** A list, or one value with spaces or commas between its words. */
+  words(): string[] | undefined {
+    if (!this.present) return undefined;
+    if (typeof this.#value === 'string') return this.#value.split(/[\s,]+/).filter(Boolean);
+    return this.items().flatMap((item) => item.text() ?? []);
+  }
+
+  flag(): boolean | undefined {
+    const text = this.text();
+    if (text === undefined) return undefined;
+    if (/^(1|t|true|y|yes|on)$/i.test(text)) return true;
+    if (/^(0|f|false|n|no|off)$/i.test(text)) return false;
+    throw this.error(`expected true or false, not ${quote(text)}`);
+  }
+
+  integer(min: number, max: number): number | undefined {
+    const text = this.text();
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw this.error(`expected a whole number from ${min} to ${max}, not ${quote(text)}`);
+  }
+
+  error(message: string): IamKubeError {
+    const name = this.#path.map((key) =>
+      typeof key === 'number' ? `[${key}]` : `.${String(key)}`,
+    );
+    const label = name.length > 0 ? `${name.join('').slice(1)}: ` : '';
+    return this.#file.errorAt(this.#path, label + message);
+  }
+
+  #child(key: string | number): ConfigValue {
+    const value = (this.#value as Record<PropertyKey, unknown>)[key];
+    return new ConfigValue(this.#file, [...this.#path, key], value);
+  }
+}
+
+/** Reads the YAML or JSON file of `--config`. With no path, every key is absent. */
+export function readGoConfig(path: string | undefined): ConfigValue {
+  const text = path ? readText(path) : '';
+  return new ConfigValue(parseYaml(text, path ?? '', { scalarsAsText: true }));
+}
