@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
 import { licenceNotices } from './licences.js';
 
@@ -17,3 +17,4 @@ const results = await Promise.all(
 );
 const modules = results.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []));
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(modules));
+chmodSync('dist/cli/iamkube.cjs', 0o755);

@@ -1,0 +1,107 @@
+import { createHmac, hash, randomBytes } from 'node:crypto';
+import { type Principal, parsePrincipal } from '../../aws/arn.js';
+import type { AwsCredentials } from '../../aws/identity.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import { StsError } from './protocol.js';
+
+export interface Caller {
+  readonly arn: string;
+  readonly userId: string;
+  readonly principal: Principal;
+}
+
+/** Who an ARN is. IDs derive from the ARN, so they are the same on every run. */
+export function callerOf(arn: string): Caller {
+  const principal = parsePrincipal(arn);
+  if (!principal || principal.type === 'role') {
+    throw new IamKubeError('usage', `${quote(arn)} is not a user, a session or root`);
+  }
+  const { account, name, sessionName, canonicalArn } = principal;
+  const unique = hash('sha256', canonicalArn).slice(0, 17).toUpperCase();
+  const userId = {
+    root: account,
+    user: `AIDA${unique}`,
+    'assumed-role': `AROA${unique}:${sessionName}`,
+    'federated-user': `${account}:${name}`,
+  }[principal.type];
+  return { arn, userId, principal };
+}
+
+/** Every key that the sandbox accepts. Sessions live in their own tokens, so they take no memory. */
+export class Keyring {
+  readonly #sealKey = randomBytes(32);
+  readonly #keys = new Map<string, { caller: Caller; secretAccessKey: string }>();
+  readonly #deactivated = new Set<string>();
+
+  /** Adds a long-term key, made up unless it is given. */
+  addKey(caller: Caller, credentials = this.#newKey('AKIA')): AwsCredentials {
+    this.#keys.set(credentials.accessKeyId, {
+      caller,
+      secretAccessKey: credentials.secretAccessKey,
+    });
+    return credentials;
+  }
+
+  startSession(caller: Caller, expiresAtMs: number): Required<AwsCredentials> {
+    const key = this.#newKey('ASIA');
+    const expiration = new Date(Math.floor(expiresAtMs / 1000) * 1000);
+    const claims = `${expiration.getTime()} ${caller.arn}`;
+    return { ...key, sessionToken: this.#sessionToken(key.accessKeyId, claims), expiration };
+  }
+
+  deactivate(accessKeyId: string): void {
+    this.#deactivated.add(accessKeyId);
+  }
+
+  /** The owner and secret of a key. Throws what STS would for one that is unknown or expired. */
+  lookUp(
+    accessKeyId: string,
+    sessionToken: string | undefined,
+    nowMs: number,
+  ): { caller: Caller; secretAccessKey: string } {
+    const invalid = (): StsError =>
+      new StsError(
+        403,
+        'InvalidClientTokenId',
+        'The security token included in the request is invalid.',
+      );
+    if (this.#deactivated.has(accessKeyId)) throw invalid();
+    if (sessionToken === undefined) {
+      const key = this.#keys.get(accessKeyId);
+      if (!key) throw invalid();
+      return key;
+    }
+
+    const sealed = Buffer.from(sessionToken, 'base64');
+    const claims = sealed.subarray(32).toString();
+    if (sessionToken !== this.#sessionToken(accessKeyId, claims)) throw invalid();
+    const [expiresAtMs, arn = ''] = claims.split(' ');
+    if (nowMs >= Number(expiresAtMs)) {
+      throw new StsError(
+        403,
+        'ExpiredToken',
+        'The security token included in the request is expired',
+      );
+    }
+    return { caller: callerOf(arn), secretAccessKey: this.#secretOf(accessKeyId) };
+  }
+
+  #newKey(prefix: string): AwsCredentials {
+    const accessKeyId = prefix + randomBytes(8).toString('hex').toUpperCase();
+    return { accessKeyId, secretAccessKey: this.#secretOf(accessKeyId) };
+  }
+
+  #secretOf(accessKeyId: string): string {
+    return this.#seal(`secret ${accessKeyId}`).toString('base64').slice(0, 40);
+  }
+
+  #sessionToken(accessKeyId: string, claims: string): string {
+    const seal = this.#seal(`session ${accessKeyId} ${claims}`);
+    return Buffer.concat([seal, Buffer.from(claims)]).toString('base64');
+  }
+
+  #seal(text: string): Buffer {
+    return createHmac('sha256', this.#sealKey).update(text).digest();
+  }
+}

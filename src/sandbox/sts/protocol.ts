@@ -1,0 +1,78 @@
+// The AWS query protocol, as STS speaks it: XML, or JSON for those who ask.
+import { randomUUID } from 'node:crypto';
+import { type Request, type Response, send } from '../../serving/http.js';
+
+const NAMESPACE = 'https://sts.amazonaws.com/doc/2011-06-15/';
+
+export type Tree = { readonly [name: string]: Tree | string | number | Date | undefined };
+
+/** An error that the sandbox sends to its client, with STS's status and code. */
+export class StsError extends Error {
+  readonly status: number;
+  readonly code: string;
+
+  constructor(status: number, code: string, message: string) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+export function sendResult(
+  request: Request,
+  response: Response,
+  action: string,
+  result: Tree,
+): void {
+  const RequestId = randomUUID();
+  const root = `${action}Response`;
+  const tree = { [`${action}Result`]: result, ResponseMetadata: { RequestId } };
+  sendDocument(request, response, 200, RequestId, { root, tree, json: { [root]: tree } });
+}
+
+export function sendError(request: Request, response: Response, error: StsError): void {
+  const RequestId = randomUUID();
+  const Type = error.status < 500 ? 'Sender' : 'Receiver';
+  const tree = { Error: { Type, Code: error.code, Message: error.message }, RequestId };
+  // In JSON, errors have no outer element.
+  sendDocument(request, response, error.status, RequestId, {
+    root: 'ErrorResponse',
+    tree,
+    json: tree,
+  });
+}
+
+function sendDocument(
+  request: Request,
+  response: Response,
+  status: number,
+  requestId: string,
+  { root, tree, json }: { root: string; tree: Tree; json: Tree },
+): void {
+  const headers = { 'x-amzn-requestid': requestId };
+  if (request.headers.accept === 'application/json') {
+    send(response, status, 'application/json', JSON.stringify(json, epochSeconds), headers);
+  } else {
+    send(
+      response,
+      status,
+      'text/xml',
+      `<${root} xmlns="${NAMESPACE}">${xml(tree)}</${root}>\n`,
+      headers,
+    );
+  }
+}
+
+function epochSeconds(this: Tree, name: string, value: unknown): unknown {
+  const original = this[name];
+  return original instanceof Date ? Math.floor(original.getTime() / 1000) : value;
+}
+
+function xml(value: Tree[string]): string {
+  if (value instanceof Date) return value.toISOString().replace(/\.\d+/, '');
+  if (typeof value !== 'object')
+    return `${value}`.replace(/[<>&]/g, (c) => `&#${c.charCodeAt(0)};`);
+  return Object.entries(value)
+    .map(([name, child]) => (child === undefined ? '' : `<${name}>${xml(child)}</${name}>`))
+    .join('');
+}
