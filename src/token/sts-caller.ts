@@ -1,0 +1,142 @@
+// Trust: the host is one that parse.ts accepted, or the operator's own endpoint. The cluster ID comes
+// from our configuration. Nothing else of the caller's is sent, and no redirect is followed.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { awsTrustStore } from '../aws/trust-store.js';
+import type { Env } from '../files/env.js';
+import { backoffMs } from '../net/backoff.js';
+import { Origin } from '../net/origin.js';
+import { hostOf, isLoopback, proxyFor } from '../net/proxy.js';
+import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
+import { printable } from '../verdict/quote.js';
+import { type Unavailable, unavailable } from '../verdict/verdict.js';
+import { CLUSTER_HEADER } from './format.js';
+import type { ParsedToken } from './parse.js';
+import { Lane, Lanes } from './sts-lanes.js';
+import { readStsReply, type Verification } from './sts-reply.js';
+
+const MAX_REPLY_BYTES = 64 * 1024;
+const MAX_ATTEMPTS = 3;
+const RETRIED = new Set(['sts-throttled', 'sts-failed', 'sts-unreachable', 'sts-timeout']);
+const MAX_REGION_LABELS = 64;
+
+/** One HTTP request to STS, for metrics. */
+export interface StsCall {
+  /** `other` once too many regions have been seen, since callers choose them. */
+  readonly region: string;
+  /** Undefined when no reply came. */
+  readonly status: number | undefined;
+  readonly throttled: boolean;
+}
+
+export interface StsCallerOptions {
+  /** The ID that tokens must be signed for. */
+  clusterId: string;
+  /**
+   * Connects here, to a VPC endpoint or the sandbox, while keeping the signed Host. Whatever answers
+   * there decides who signs in. It must be https, unless it is on loopback.
+   */
+  stsEndpoint?: string;
+  /** Read for HTTPS_PROXY, NO_PROXY and AWS_CA_BUNDLE, and never for an endpoint. */
+  env: Env;
+  /** For a whole verification, with its queueing and retries. Default: 9 s. */
+  timeoutMs?: number;
+  /** Calls in flight to one STS host. Default: 128. */
+  maxInFlight?: number;
+  /** Calls waiting for one STS host; further ones are `unavailable` at once. Default: 2048. */
+  maxQueued?: number;
+  onStsCall?(call: StsCall): void;
+}
+
+/** Asks STS who signed a token. */
+export class StsCaller {
+  readonly #options: StsCallerOptions;
+  readonly #endpoint: string | undefined;
+  readonly #timeoutMs: number;
+  readonly #lanes: Lanes;
+  readonly #regions = new Set<string>();
+
+  constructor(options: StsCallerOptions) {
+    const { env, stsEndpoint, maxInFlight = 128, maxQueued = 2048 } = options;
+    const tls = { ca: awsTrustStore(env) };
+    this.#options = options;
+    this.#endpoint = stsEndpoint === undefined ? undefined : parseEndpoint(stsEndpoint);
+    this.#timeoutMs = options.timeoutMs ?? 9000;
+    // A malformed HTTPS_PROXY should stop the start, not each sign-in.
+    proxyFor(new URL(this.#endpoint ?? 'https://sts.amazonaws.com'), env);
+    this.#lanes = new Lanes(
+      (url) => new Lane(new Origin(new URL(url), { env, tls }), { maxInFlight, maxQueued }),
+    );
+  }
+
+  async identify(token: ParsedToken): Promise<Verification> {
+    const lane = this.#lanes.admit(this.#endpoint ?? `https://${token.host}`);
+    if (!lane) return unavailable('sts-overloaded', `too many calls are waiting for ${token.host}`);
+    // The queue needs no timer: all calls ahead of this one have earlier deadlines.
+    const deadline = performance.now() + this.#timeoutMs;
+    return lane.run(() => this.#withRetries(lane.origin, token, deadline));
+  }
+
+  close(): Promise<void> {
+    return this.#lanes.close();
+  }
+
+  async #withRetries(origin: Origin, token: ParsedToken, deadline: number): Promise<Verification> {
+    for (let attempt = 0; ; attempt++) {
+      // The first try leaves time for another, in case its pooled connection has died silently.
+      const limitMs = attempt === 0 ? this.#timeoutMs / 3 : this.#timeoutMs;
+      const timeoutMs = Math.max(1, Math.min(limitMs, deadline - performance.now()));
+      const result = await this.#ask(origin, token, timeoutMs);
+      if (result.kind !== 'unavailable' || !RETRIED.has(result.reason.code)) return result;
+
+      const waitMs = backoffMs(attempt, 100, 1000);
+      if (attempt + 1 === MAX_ATTEMPTS || performance.now() + waitMs >= deadline) return result;
+      await sleep(waitMs);
+    }
+  }
+
+  async #ask(origin: Origin, token: ParsedToken, timeoutMs: number): Promise<Verification> {
+    const { clusterId, onStsCall } = this.#options;
+    let status: number | undefined;
+    let result: Verification;
+    try {
+      const reply = await origin.exchange({
+        path: `/?${token.search}`,
+        headers: { host: token.host, [CLUSTER_HEADER]: clusterId, accept: 'application/json' },
+        timeoutMs,
+        maxReplyBytes: MAX_REPLY_BYTES,
+      });
+      status = reply.status;
+      result = readStsReply(reply, token, clusterId);
+    } catch (error) {
+      result = failure(error, origin.origin);
+    }
+    const throttled = result.kind === 'unavailable' && result.reason.code === 'sts-throttled';
+    onStsCall?.({ region: this.#label(token.region), status, throttled });
+    return result;
+  }
+
+  #label(region: string): string {
+    if (this.#regions.size < MAX_REGION_LABELS) this.#regions.add(region);
+    return this.#regions.has(region) ? region : 'other';
+  }
+}
+
+function failure(error: unknown, url: string): Unavailable {
+  const code = codeOf(error) ?? '';
+  const cause = printable(messageOf(error));
+  if (code === 'reply-timeout') return unavailable('sts-timeout', `${url} did not answer in time`);
+  if (code === 'reply-too-large') return unavailable('sts-reply-invalid', `${url}: ${cause}`);
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) return unavailable('sts-untrusted', `${url}: ${cause}`);
+  return unavailable('sts-unreachable', `cannot reach ${url}: ${cause}`);
+}
+
+function parseEndpoint(text: string): string {
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol) || url.href !== `${url.origin}/`) {
+    throw new IamKubeError('usage', 'the STS endpoint must be https://HOST or https://HOST:PORT');
+  }
+  if (url.protocol === 'http:' && !isLoopback(hostOf(url))) {
+    throw new IamKubeError('usage', 'the STS endpoint must use https unless it is on loopback');
+  }
+  return url.origin;
+}
