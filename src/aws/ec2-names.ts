@@ -1,0 +1,101 @@
+// Instance IDs are session names, which a caller may choose: the cache, the queue and the rate of
+// calls are all bounded, and one ID that EC2 does not know fails nobody else.
+import { LRUCache } from 'lru-cache';
+import { IamKubeError, messageOf } from '../verdict/error.js';
+import { printable } from '../verdict/quote.js';
+
+const MAX_NAMES = 100_000;
+/** A stopped instance can be given another kind of hostname, so names are looked up again. */
+const NAME_TTL_MS = 3_600_000;
+/** Short, because a new instance takes a moment to show in EC2. */
+const UNKNOWN_TTL_MS = 2000;
+/** EC2 takes 200 values in a filter. */
+const MAX_BATCH = 200;
+const MAX_WAITING = 10_000;
+/** Nodes that start together share a call. */
+const GATHER_MS = 20;
+
+/** One DescribeInstances call. Instances that EC2 does not know are left out of the result. */
+export type DescribeNames = (instanceIds: string[]) => Promise<ReadonlyMap<string, string>>;
+
+export interface Ec2NamesOptions {
+  describe: DescribeNames;
+  /** Calls a second, and how many may go at once after a quiet spell. */
+  qps: number;
+  burst: number;
+}
+
+interface Waiter {
+  readonly id: string;
+  resolve(name: string): void;
+  reject(error: Error): void;
+}
+
+/** Looks up the private DNS names of instances, in batches and at a limited rate. */
+export class Ec2Names {
+  readonly #options: Ec2NamesOptions;
+  readonly #waiting: Waiter[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  /** When the calls made so far will have been paid for at the steady rate. */
+  #paidUntil = 0;
+  /** An empty name stands for an unknown instance. */
+  readonly #names = new LRUCache<string, string>({
+    max: MAX_NAMES,
+    ttl: NAME_TTL_MS,
+    // A node whose name is known must not be locked out because EC2 is down.
+    allowStale: true,
+    noDeleteOnFetchRejection: true,
+    ignoreFetchAbort: true,
+    fetchMethod: async (id, _, { options }) => {
+      const name = await this.#enqueue(id);
+      if (!name) options.ttl = UNKNOWN_TTL_MS;
+      return name;
+    },
+  });
+
+  constructor(options: Ec2NamesOptions) {
+    this.#options = options;
+  }
+
+  /** Throws `ec2-instance-unknown` or `ec2-unavailable`. */
+  async privateDnsName(id: string): Promise<string> {
+    const known = !!this.#names.peek(id);
+    const name = await this.#names.fetch(id, { allowStale: known });
+    if (name) return name;
+    throw new IamKubeError('ec2-instance-unknown', 'EC2 has no private DNS name for the instance');
+  }
+
+  #enqueue(id: string): Promise<string> {
+    return new Promise((resolve, reject) => {
+      if (this.#waiting.length >= MAX_WAITING) {
+        throw new IamKubeError('ec2-unavailable', 'too many instances are waiting for EC2');
+      }
+      this.#waiting.push({ id, resolve, reject });
+      this.#schedule();
+    });
+  }
+
+  #schedule(): void {
+    if (this.#timer || this.#waiting.length === 0) return;
+    const { qps, burst } = this.#options;
+    const now = performance.now();
+    const callAt = Math.max(now + GATHER_MS, this.#paidUntil - ((burst - 1) * 1000) / qps);
+    this.#paidUntil = Math.max(this.#paidUntil, callAt) + 1000 / qps;
+    this.#timer = setTimeout(() => {
+      this.#timer = undefined;
+      void this.#call(this.#waiting.splice(0, MAX_BATCH));
+      this.#schedule();
+    }, callAt - now);
+  }
+
+  async #call(batch: readonly Waiter[]): Promise<void> {
+    try {
+      const names = await this.#options.describe(batch.map(({ id }) => id));
+      for (const { id, resolve } of batch) resolve(names.get(id) ?? '');
+    } catch (cause) {
+      const message = `DescribeInstances failed: ${printable(messageOf(cause))}`;
+      const error = new IamKubeError('ec2-unavailable', message, { cause });
+      for (const { reject } of batch) reject(error);
+    }
+  }
+}
