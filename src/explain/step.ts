@@ -1,0 +1,32 @@
+import type { ReasonCode } from '../verdict/codes.js';
+import { codeHelp } from '../verdict/codes.js';
+import type { Reason } from '../verdict/verdict.js';
+
+/** One line of an explanation. It never holds a secret. */
+export interface Step {
+  /** What was looked at, in a word or two. */
+  readonly name: string;
+  /** `unchecked` is for what we had no permission or no means to check. */
+  readonly status: 'ok' | 'warning' | 'failed' | 'unchecked';
+  readonly summary: string;
+  readonly code?: ReasonCode;
+  /** What to do, as a command where there is one. */
+  readonly fix?: string;
+}
+
+export function ok(name: string, summary: string): Step {
+  return { name, status: 'ok', summary };
+}
+
+export function unchecked(name: string, summary: string): Step {
+  return { name, status: 'unchecked', summary };
+}
+
+/** Without a `fix` for this very case, the code's general one is given. */
+export function failed(name: string, { code, message }: Reason, fix = codeHelp[code].fix): Step {
+  return { name, status: 'failed', summary: message, code, fix };
+}
+
+export function warning(name: string, reason: Reason, fix?: string): Step {
+  return { ...failed(name, reason, fix), status: 'warning' };
+}
