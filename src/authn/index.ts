@@ -1,1 +1,43 @@
-export type { Verdict } from '../verdict/verdict.js';
+export { KubeClient } from '../kube/client.js';
+export type { Logger } from '../serving/log.js';
+export type { ReasonCode } from '../verdict/codes.js';
+export { IamKubeError } from '../verdict/error.js';
+export {
+  type Abstained,
+  type Authenticated,
+  abstained,
+  type CredentialFacts,
+  type Denied,
+  denied,
+  describeReason,
+  type Reason,
+  type Refusal,
+  type Unavailable,
+  type UserInfo,
+  unavailable,
+  type Verdict,
+} from '../verdict/verdict.js';
+export {
+  type Access,
+  type AccessDecision,
+  type AccessReviewer,
+  type AccessReviewOptions,
+  createAccessReviewer,
+} from './access-review.js';
+export type { TokenAuthenticator, TokenContext } from './authenticator.js';
+export { protocolsWithoutToken } from './bearer.js';
+export {
+  type Chain,
+  createChain,
+  type Decision,
+  type MethodVerdict,
+  type RequestContext,
+  type RequestDecision,
+} from './chain.js';
+export type {
+  ChainOptions,
+  OidcOptions,
+  RevocationCheck,
+  ServiceAccountOptions,
+  WebhookOptions,
+} from './options.js';

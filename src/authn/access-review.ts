@@ -1,0 +1,95 @@
+// Trust: the cluster's authorizer. Only `allowed: true` allows; no answer is `unavailable`.
+import { LRUCache } from 'lru-cache';
+import type { KubeClient } from '../kube/client.js';
+import { SingleFlight } from '../net/single-flight.js';
+import { messageOf } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import { denied, type Refusal, type UserInfo, unavailable } from '../verdict/verdict.js';
+
+const PATH = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+const TIMEOUT_MS = 5000;
+const MAX_CACHED_BYTES = 8 * 1024 * 1024;
+
+export interface ResourceAccess {
+  verb: string;
+  resource: string;
+  /** The API group. Default: the core group. */
+  group?: string;
+  version?: string;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+}
+
+/** Matched by the `nonResourceURLs` of a ClusterRole. The verb is an HTTP method in lower case. */
+export interface PathAccess {
+  verb: string;
+  path: string;
+}
+
+export type Access = ResourceAccess | PathAccess;
+export type AccessDecision = { readonly kind: 'allowed' } | Refusal;
+export type AccessReviewer = (user: UserInfo, access: Access) => Promise<AccessDecision>;
+
+export interface AccessReviewOptions {
+  /** Its user needs `create` on subjectaccessreviews. */
+  cluster: KubeClient;
+  /** How long an answer is reused, and so how late a change of roles may apply. Default: 0. */
+  cacheTtlMs?: number;
+}
+
+interface Review {
+  status?: { allowed?: unknown; reason?: string; evaluationError?: string };
+}
+
+/**
+ * Asks the cluster, by SubjectAccessReview, whether a user may do something. It never throws.
+ *
+ * @example
+ * const review = createAccessReviewer({ cluster });
+ * const { kind } = await review(user, { verb: 'get', resource: 'pods', namespace: 'shop' });
+ */
+export function createAccessReviewer(options: AccessReviewOptions): AccessReviewer {
+  const { cluster, cacheTtlMs = 0 } = options;
+  const running = new SingleFlight<AccessDecision>();
+  const cache = new LRUCache<string, AccessDecision>({
+    maxSize: MAX_CACHED_BYTES,
+    sizeCalculation: (_, key) => key.length,
+  });
+
+  return async ({ username, uid, groups, extra }, access) => {
+    const attributes = 'path' in access ? 'nonResourceAttributes' : 'resourceAttributes';
+    const spec = { user: username, uid, groups, extra, [attributes]: access };
+    const key = JSON.stringify(spec);
+    return (
+      cache.get(key) ??
+      running.run(key, async () => {
+        const decision = await review(cluster, spec, `${quote(username)} may not ${words(access)}`);
+        if (cacheTtlMs > 0 && decision.kind !== 'unavailable') {
+          cache.set(key, decision, { ttl: cacheTtlMs });
+        }
+        return decision;
+      })
+    );
+  };
+}
+
+async function review(cluster: KubeClient, spec: object, denial: string): Promise<AccessDecision> {
+  try {
+    const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
+    const { status } = await cluster.create<Review>(PATH, body, { timeoutMs: TIMEOUT_MS });
+    if (status?.allowed === true) return { kind: 'allowed' };
+    const details = { reason: status?.reason, evaluationError: status?.evaluationError };
+    return denied('access-denied', denial, details);
+  } catch (error) {
+    const message = `the API server did not answer a SubjectAccessReview: ${messageOf(error)}`;
+    return unavailable('cluster-unavailable', message);
+  }
+}
+
+function words(access: Access): string {
+  if ('path' in access) return quote(`${access.verb} ${access.path}`);
+  const { verb, resource, subresource, name, namespace } = access;
+  const target = [resource, subresource].filter(Boolean).join('/');
+  return quote([verb, target, name, namespace && `in ${namespace}`].filter(Boolean).join(' '));
+}

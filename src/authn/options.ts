@@ -1,0 +1,96 @@
+import type { Env } from '../files/env.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Logger } from '../serving/log.js';
+import type { Authenticated, Refusal } from '../verdict/verdict.js';
+import type { TokenAuthenticator } from './authenticator.js';
+
+/** Each method is off until its option is given. Names follow kube-apiserver's flags. */
+export interface ChainOptions {
+  /** CAs that sign client certificates, in PEM. Reloaded when it changes. */
+  clientCaFile?: string;
+  /** Lines of `token,user,uid,"group,group"`. Reloaded when it changes. */
+  tokenAuthFile?: string;
+  serviceAccounts?: ServiceAccountOptions;
+  /** Accepts bootstrap tokens. Needs `cluster`. */
+  bootstrapTokens?: boolean;
+  /** One OIDC issuer. Not together with `authenticationConfigFile`. */
+  oidc?: OidcOptions;
+  /** An AuthenticationConfiguration. Reloaded when it changes. */
+  authenticationConfigFile?: string;
+  /**
+   * AWS IAM, or methods of your own, asked after OIDC and before the webhook. The chain never
+   * caches their verdicts, and closes them when it is closed.
+   */
+  authenticators?: readonly TokenAuthenticator[];
+  webhook?: WebhookOptions;
+  /** Asks the cluster's TokenReview API about tokens that nothing else accepts. Needs `cluster`. */
+  clusterTokenReview?: boolean;
+  /** Lets a request with no credential in as system:anonymous. Default: false. */
+  anonymous?: boolean;
+
+  /** The audiences that this service answers to. Default: the ServiceAccount issuers. */
+  apiAudiences?: readonly string[];
+  /** Has the last word on every accepted credential, cached or not. The caller closes it. */
+  revocations?: RevocationCheck;
+  /** For live checks, the cluster's keys and TokenReview. The caller closes it. */
+  cluster?: KubeClient;
+
+  /** How long an accepted token is not checked again; never past its expiry. Default: 10 s. */
+  tokenCacheTtlMs?: number;
+  /** How often key sets are fetched, and so how long a withdrawn key works. Default: 5 min. */
+  jwksRefreshMs?: number;
+  /**
+   * How far a JWT's times may be off. Default: as in kube-apiserver, 60 s, but none for the expiry
+   * of an OIDC token.
+   */
+  clockSkewMs?: number;
+
+  /** Read for HTTPS_PROXY and NO_PROXY. Default: none. */
+  env?: Env;
+  /** Told of reloads and of failures in the background. Default: silent. */
+  logger?: Logger;
+  /** Default: `Date.now`. */
+  now?: () => number;
+}
+
+export interface ServiceAccountOptions {
+  /** The issuers of bound tokens. */
+  issuers: readonly string[];
+  /** PEM files, reloaded when they change. Default: the keys that `cluster` publishes. */
+  keyFiles?: readonly string[];
+  /**
+   * Whether a legacy token's Secret and account must still exist. Default: true. As in
+   * kube-apiserver, the objects behind a bound token are always checked.
+   */
+  lookup?: boolean;
+}
+
+export interface OidcOptions {
+  issuerUrl: string;
+  clientId: string;
+  /** Reloaded when it changes. Default: Node's roots. */
+  caFile?: string;
+  /** Default: `sub`. */
+  usernameClaim?: string;
+  /** Default: the issuer and `#`, unless the claim is `email`. `-` means none. */
+  usernamePrefix?: string;
+  groupsClaim?: string;
+  groupsPrefix?: string;
+  /** Default: RS256 alone. */
+  signingAlgs?: readonly string[];
+  requiredClaims?: Readonly<Record<string, string>>;
+}
+
+export interface WebhookOptions {
+  /** A kubeconfig whose cluster is the webhook. */
+  configFile: string;
+  /** Default: v1beta1, as in kube-apiserver. */
+  version?: 'v1' | 'v1beta1';
+  /** Default: 2 min. */
+  cacheTtlMs?: number;
+}
+
+export interface RevocationCheck {
+  /** Runs on every request. Returns the refusal if the credential is revoked. */
+  check(verdict: Authenticated): Refusal | undefined;
+}

@@ -1,0 +1,60 @@
+// Trust: whoever can write the file can be anyone. Tokens are looked up by hash, so the time that a
+// lookup takes says nothing about them.
+import { hash } from 'node:crypto';
+import { CsvError, parse } from 'csv-parse/sync';
+import type { Logger } from '../serving/log.js';
+import { IamKubeError } from '../verdict/error.js';
+import { abstained, type UserInfo } from '../verdict/verdict.js';
+import type { TokenAuthenticator } from './authenticator.js';
+import { follow, type Setting } from './setting.js';
+
+const name = 'token-file';
+
+export function tokenFileAuthenticator(path: string, setting: Setting): TokenAuthenticator {
+  const users = follow(
+    [path],
+    ([text = '']) => parseTokenFile(text, path, setting.logger),
+    setting,
+  );
+  return {
+    name,
+    async authenticateToken(token) {
+      const user = users.current.get(hash('sha256', token));
+      return user ? { kind: 'authenticated', method: name, user } : abstained;
+    },
+  };
+}
+
+function parseTokenFile(text: string, file: string, logger: Logger): Map<string, UserInfo> {
+  const users = new Map<string, UserInfo>();
+  const invalid = (line: unknown, fault: string): IamKubeError =>
+    new IamKubeError('file-invalid', `${file}:${line}: ${fault}`);
+
+  function add(columns: string[], { lines: line }: { lines: number }): null {
+    const [token = '', username = '', uid, groups, ...surplus] = columns;
+    if (columns.length === 1 && token.trim() === '') return null;
+    if (uid === undefined) throw invalid(line, 'expected token,user,uid and optionally "groups"');
+    const key = hash('sha256', token);
+    if (token === '') logger.warn('empty token skipped', { file, line });
+    if (users.has(key)) logger.warn('repeated token; the last one counts', { file, line });
+    if (surplus.length > 0) {
+      logger.warn('columns after the fourth are ignored; quote the list of groups', { file, line });
+    }
+    if (token !== '')
+      users.set(key, { username, uid, groups: groups?.split(',') ?? [], extra: {} });
+    return null;
+  }
+
+  try {
+    parse(text, {
+      relax_column_count: true,
+      record_delimiter: ['\r\n', '\n', '\r'],
+      on_record: add,
+    });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    // The parser's own message quotes the field, which may be a token.
+    throw invalid(error.lines, 'a quote is unclosed, or is not at the very edge of its column');
+  }
+  return users;
+}
