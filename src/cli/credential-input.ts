@@ -1,0 +1,36 @@
+import { readText } from '../files/read.js';
+import { IamKubeError } from '../verdict/error.js';
+import type { Io } from './io.js';
+
+const MAX_BYTES = 1024 * 1024;
+
+/** A credential from a file or standard input, which keep it out of `ps` and the shell's history. */
+export async function readCredential(file: string | undefined, io: Io): Promise<string> {
+  const text = file && file !== '-' ? readText(file, MAX_BYTES) : await readInput(io);
+  const credential = text.trim().replace(/^(Authorization: *)?Bearer +/i, '');
+  if (!credential) throw new IamKubeError('usage', 'no token: the input is empty');
+  return tokenInExecCredential(credential) ?? credential;
+}
+
+async function readInput(io: Io): Promise<string> {
+  const stdin = io.stream('stdin');
+  if (stdin.isTTY) throw new IamKubeError('usage', 'no token: pipe one to standard input');
+  let text = '';
+  for await (const chunk of stdin.setEncoding('utf8')) {
+    text += chunk;
+    if (text.length > MAX_BYTES)
+      throw new IamKubeError('file-too-large', 'the input is over 1 MiB');
+  }
+  return text;
+}
+
+/** So that a credential plugin's output can be piped in as it is. */
+function tokenInExecCredential(text: string): string | undefined {
+  try {
+    const { status } = JSON.parse(text) as { status: Record<string, unknown> };
+    const credential = status.token ?? status.clientCertificateData;
+    return typeof credential === 'string' ? credential : undefined;
+  } catch {
+    return undefined;
+  }
+}
