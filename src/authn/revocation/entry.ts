@@ -1,0 +1,103 @@
+// An entry and a credential each reduce to keys, and a credential is revoked when they share one.
+// An entry that could never match is refused, so that a typing mistake cannot pass for protection.
+import { parsePrincipal } from '../../aws/arn.js';
+import { quote } from '../../verdict/quote.js';
+import type { Authenticated } from '../../verdict/verdict.js';
+import { fingerprintsOf } from './fingerprints.js';
+
+export interface Entry {
+  readonly key: string;
+  /** Credentials issued up to this time are revoked. */
+  readonly cutoffMs: number;
+}
+
+interface Kind {
+  readonly usage: string;
+  readonly fields: number;
+  readonly timed?: boolean;
+  /** The values in the form that `keysOf` gives them, or undefined if they are malformed. */
+  normalize(first: string, second: string): string | undefined;
+}
+
+const KINDS = new Map<string, Kind>(
+  Object.entries({
+    certificate: { usage: 'SHA256-FINGERPRINT', fields: 1, normalize: fingerprintValue },
+    'jwt-id': { usage: 'ID', fields: 1, normalize: jwtIdValue },
+    subject: { usage: 'ISSUER SUBJECT', fields: 2, timed: true, normalize: subjectValue },
+    user: { usage: 'USERNAME', fields: 1, timed: true, normalize: (name: string) => name },
+    'aws-access-key': { usage: 'ACCESS-KEY-ID', fields: 1, normalize: accessKeyValue },
+    'aws-arn': { usage: 'ARN-OF-A-USER-ROLE-OR-SESSION', fields: 1, normalize: arnValue },
+  }),
+);
+
+const TIME = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+/** Reads the words of one line. No message repeats them: someone may have pasted a token. */
+export function parseEntry(words: readonly string[]): Entry {
+  const name = words[0]?.toLowerCase() ?? '';
+  const kind = KINDS.get(name);
+  if (!kind) throw new Error(`an entry starts with one of ${[...KINDS.keys()].join(', ')}`);
+  const end = kind.fields + 1;
+  const timed = kind.timed && words.length === end + 2 && words[end]?.toLowerCase() === 'before';
+  const value = (timed || words.length === end) && kind.normalize(words[1] ?? '', words[2] ?? '');
+  if (!value) {
+    throw new Error(`expected "${name} ${kind.usage}${kind.timed ? ' [before TIME]' : ''}"`);
+  }
+  const cutoffMs = timed ? parseTime(words[end + 1] ?? '') : Number.POSITIVE_INFINITY;
+  return { key: `${name} ${value}`, cutoffMs };
+}
+
+/** Every key under which an accepted credential could be listed. */
+export function keysOf({ user, credential = {} }: Authenticated): string[] {
+  const { certificates = [], jwt, aws } = credential;
+  const keys = [`user ${user.username}`];
+  for (const [index, certificate] of certificates.entries()) {
+    const fingerprints = fingerprintsOf(certificate, certificates[index + 1]);
+    keys.push(...fingerprints.map((fingerprint) => `certificate ${fingerprint}`));
+  }
+  if (jwt?.id) keys.push(`jwt-id ${jwtIdValue(jwt.id)}`);
+  if (jwt?.subject) keys.push(`subject ${subjectValue(jwt.issuer, jwt.subject)}`);
+  if (aws) {
+    keys.push(`aws-access-key ${accessKeyValue(aws.accessKeyId)}`);
+    keys.push(`aws-arn ${arnValue(aws.arn)}`, `aws-arn ${arnValue(aws.canonicalArn)}`);
+  }
+  return keys;
+}
+
+/** Takes what openssl prints, and the credential ID that Kubernetes logs. */
+function fingerprintValue(text: string): string | undefined {
+  if (/^[0-9a-f]{64}$/.test(text)) return text;
+  const hex = text.toLowerCase().replace(/^x509sha256=|:/g, '');
+  return /^[0-9a-f]{64}$/.test(hex) ? hex : undefined;
+}
+
+function jwtIdValue(text: string): string | undefined {
+  // A whole token, where its ID belongs.
+  if (/^eyJ[\w-]*\.eyJ/.test(text)) return undefined;
+  return text.replace(/^(JTI=)+(?=.)/, '');
+}
+
+function subjectValue(issuer: string, subject: string): string {
+  // Issuers differ on the final slash, and people forget it.
+  return `${quote(issuer.replace(/\/$/, ''), Number.POSITIVE_INFINITY)} ${subject}`;
+}
+
+function accessKeyValue(text: string): string | undefined {
+  return /^\w{16,128}$/.test(text) ? text.toUpperCase() : undefined;
+}
+
+/** IAM names are unique in an account whatever their case or path, and STS drops a role's path. */
+function arnValue(text: string): string | undefined {
+  const principal = parsePrincipal(text);
+  if (!principal) return undefined;
+  const { partition, account, type, name, sessionName } = principal;
+  return `${partition}:${account}:${type}/${name}${sessionName && `/${sessionName}`}`.toLowerCase();
+}
+
+function parseTime(text: string): number {
+  const day = TIME.exec(text)?.[1];
+  const time = Date.parse(text);
+  // Date.parse moves 30 February into March.
+  if (day && time >= 0 && new Date(day).toISOString().startsWith(day)) return time;
+  throw new Error('expected a time with its zone, such as 2027-01-31T09:00:00Z');
+}
