@@ -31,5 +31,6 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   export: entry('Turn aws-auth into EKS access entries', () => import('./commands/export.js')),
   terraform: entry('Install the Terraform provider', () => import('./commands/terraform.js')),
   sandbox: entry('Try everything against a local STS, with no AWS account', () => import('./commands/sandbox.js')),
+  completion: entry('Print a shell completion script', () => import('./commands/completion.js')),
   version: entry('Print the version', () => import('./commands/version.js')),
 };

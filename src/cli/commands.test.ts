@@ -1,0 +1,37 @@
+import { expect, test } from 'vitest';
+import { runCli } from './io.fixture.js';
+import { createProgram } from './program.js';
+
+const pathsUnder = (command, path) => [
+  ...(path.length > 0 ? [{ path, runs: command.commands.length === 0 }] : []),
+  ...command.commands.flatMap((child) => pathsUnder(child, [...path, child.name()])),
+];
+const commands = pathsUnder(await createProgram({ env: {} }, () => true), []);
+const helpOf = async (path) => (await runCli([...path, '--help'])).stdout;
+
+test.each(commands.filter(({ runs }) => runs))(
+  '$path has examples in its help',
+  async ({ path }) => {
+    expect(await helpOf(path)).toMatch(/\nExamples:\n {2}.*iamkube/);
+  },
+);
+
+test.each([[['nonsense']], [['version', '--nonsense']], [[]]])(
+  '%j is wrong usage',
+  async (args) => {
+    expect(await runCli(args)).toMatchObject({ code: 2, stdout: '' });
+  },
+);
+
+// `npm run docs` rewrites the page.
+test('docs/commands.md has the help of every command', async () => {
+  let page = `# Commands
+
+The \`--help\` of every command. Results go to stdout and everything else to stderr. The exit code is
+0 for success, 1 for a refusal, a failure or findings, and 2 for wrong usage.
+`;
+  for (const { path } of commands) {
+    page += `\n## iamkube ${path.join(' ')}\n\n\`\`\`text\n${await helpOf(path)}\`\`\`\n`;
+  }
+  await expect(page).toMatchFileSnapshot('../../docs/commands.md');
+});

@@ -1,0 +1,17 @@
+import { expect, test } from 'vitest';
+import { runCli } from '../io.fixture.js';
+
+test.each([
+  [['ver'], 'verify\nversion\n'],
+  [['version', '--s'], '--short\n'],
+  [['version', '-o', ''], 'json\nyaml\n'],
+  [['completion', 'z'], 'zsh\n'],
+  // Nothing, so that the shell offers files.
+  [['verify', '--config', ''], ''],
+])('%j', async (words, stdout) => {
+  expect(await runCli(['completion', 'bash', '--words', '--', ...words])).toEqual({
+    code: 0,
+    stdout,
+    stderr: '',
+  });
+});
