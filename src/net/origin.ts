@@ -1,7 +1,13 @@
 import { isIP } from 'node:net';
+import {
+  type ConnectionOptions,
+  checkServerIdentity,
+  createSecureContext,
+  type SecureContext,
+} from 'node:tls';
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import type { Env } from '../files/env.js';
-import { IamKubeError } from '../verdict/error.js';
+import { IamKubeError, messageOf } from '../verdict/error.js';
 import { hostOf, proxyFor } from './proxy.js';
 
 export interface ClientTls {
@@ -48,16 +54,20 @@ export class Origin {
   readonly address: { origin: string; servername: string };
 
   constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env) }: OriginOptions) {
-    const { ca, cert, key } = tls;
-    // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
-    const connect = { ca, cert, key, rejectUnauthorized: !tls.insecureSkipVerify };
+    const name = tls.servername || hostOf(url);
+    const connect: ConnectionOptions = {
+      // One for all connections: each would otherwise parse, and hold, its own keys and CAs.
+      secureContext: url.protocol === 'https:' ? contextOf(tls, url) : undefined,
+      // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+      rejectUnauthorized: !tls.insecureSkipVerify,
+      // Left alone, undici would check the certificate against the Host header instead.
+      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+    };
     this.origin = url.origin;
     this.dispatcher = proxy
       ? new ProxyAgent({ uri: proxy.href, requestTls: connect })
       : new Pool(url.origin, { connect });
-    // Left alone, undici would check the certificate against the Host header instead.
-    const servername = tls.servername || (isIP(hostOf(url)) ? '' : url.hostname);
-    this.address = { origin: url.origin, servername };
+    this.address = { origin: url.origin, servername: isIP(name) ? '' : name };
   }
 
   /** Sends a request and reads its whole reply, within limits of time and size. */
@@ -115,5 +125,14 @@ export class Origin {
   /** Ends every connection once its request is done. */
   retire(): void {
     this.dispatcher.close().catch(() => {});
+  }
+}
+
+function contextOf({ ca, cert, key }: ClientTls, url: URL): SecureContext {
+  try {
+    return createSecureContext({ ca, cert, key });
+  } catch (cause) {
+    const message = `the client certificate and key for ${url.origin} are not a PEM pair`;
+    throw new IamKubeError('tls-invalid', `${message}: ${messageOf(cause)}`, { cause });
   }
 }
