@@ -1,3 +1,35 @@
 import type { CodeTable } from './table.js';
 
-export const terraformCodes = {} as const satisfies CodeTable;
+export const terraformCodes = {
+  'terraform-argument-invalid': {
+    cause:
+      'An argument of the provider or of a data source is empty, malformed or at odds with another.',
+    fix: 'Correct the line that Terraform shows.',
+  },
+  'terraform-settings-unknown': {
+    cause:
+      "A data source was read during a plan, but the provider's settings come from a resource that does not exist yet.",
+    fix: 'Add `depends_on` to the data source, so that Terraform reads it during apply.',
+  },
+  'terraform-exec-needs-secret': {
+    cause:
+      'The provider block holds a key or a web identity token, which the exec route cannot carry without putting it in state.',
+    fix: "Use a profile, the environment or a token file; or set `secrets_from_env` and pass the secrets in the exec block's `env`.",
+  },
+  'eks-cluster-not-found': {
+    cause: 'EKS has no cluster of that name in the account and region asked.',
+    fix: 'Check the name, the region and the profile.',
+  },
+  'eks-cluster-not-ready': {
+    cause: 'The cluster is being created or deleted, has failed, or has no endpoint of its own.',
+    fix: 'Wait until its status is ACTIVE.',
+  },
+  'eks-request-failed': {
+    cause: 'EKS refused DescribeCluster, or could not be reached.',
+    fix: 'Allow `eks:DescribeCluster` on the cluster, and check the route to EKS.',
+  },
+  'kubeconfig-locked': {
+    cause: 'A program was killed while it changed the kubeconfig, and left its lock file.',
+    fix: 'Delete the `.lock` file that the message names.',
+  },
+} as const satisfies CodeTable;
