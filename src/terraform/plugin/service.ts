@@ -1,0 +1,152 @@
+// The calls of plugin protocol 6, for a provider that only reads.
+import { decode, encode } from '@msgpack/msgpack';
+import { IamKubeError, messageOf } from '../../verdict/error.js';
+import { printable, quote } from '../../verdict/quote.js';
+import type { Method } from './grpc.js';
+import { type MessageName, messageType } from './messages.js';
+import {
+  AttributeError,
+  type Block,
+  type Config,
+  describe,
+  isKnown,
+  UNKNOWN,
+  validate,
+} from './schema.js';
+
+/** A data source or an ephemeral resource. */
+export interface Source<Session> extends Block {
+  /** The attributes that the provider fills in. The configuration is known and valid. */
+  read(config: Config, session: Session): Promise<Config>;
+}
+
+type Sources<Session> = Readonly<Record<string, Source<Session>>>;
+
+export interface Provider<Session> {
+  settings: Block;
+  /** The configuration is known and valid. */
+  configure(config: Config): Promise<Session>;
+  dataSources: Sources<Session>;
+  ephemeralResources: Sources<Session>;
+}
+
+interface Request {
+  typeName: string;
+  config: { msgpack: Uint8Array };
+}
+
+const SEVERITY_ERROR = 1;
+
+export function createService<Session>(provider: Provider<Session>): Map<string, Method> {
+  const { settings, dataSources, ephemeralResources } = provider;
+  /** Undefined while any setting is unknown: the rest alone could name another identity. */
+  let session: Session | undefined;
+
+  async function configure(request: Request): Promise<object> {
+    const config = validConfig(settings, request);
+    session = undefined;
+    if (isKnown(config)) session = await provider.configure(config);
+    return {};
+  }
+
+  async function readData(request: Request): Promise<object> {
+    const source = sourceOf(dataSources, request);
+    const config = validConfig(source, request);
+    if (session === undefined) {
+      // Terraform accepts no unknown result from a data source.
+      const fault = "the provider's settings are not known until apply";
+      const fix = 'add depends_on to this data source, naming the resources that they come from';
+      throw new IamKubeError('terraform-settings-unknown', `${fault}: ${fix}`);
+    }
+    return resultOf(source, config, await source.read(config, session), null);
+  }
+
+  async function openEphemeral(request: Request): Promise<object> {
+    const source = sourceOf(ephemeralResources, request);
+    const config = validConfig(source, request);
+    if (session === undefined) return resultOf(source, config, {}, UNKNOWN);
+    return resultOf(source, config, await source.read(config, session), null);
+  }
+
+  const schema = (): object => ({
+    provider: { block: describe(settings) },
+    dataSources: describeAll(dataSources),
+    ephemeralResources: describeAll(ephemeralResources),
+    capabilities: { schemaCallOptional: true },
+  });
+  const check = (block: Block, request: Request): object => {
+    validConfig(block, request);
+    return {};
+  };
+  // biome-ignore format: a table
+  return new Map([
+    method('GetProviderSchema', 'Empty', 'SchemaReply', schema),
+    method('ValidateProviderConfig', 'ProviderRequest', 'ProviderReply', (it) => check(settings, it)),
+    method('ConfigureProvider', 'Request', 'Reply', configure),
+    method('ValidateDataResourceConfig', 'Request', 'Reply', (it) => check(sourceOf(dataSources, it), it)),
+    method('ReadDataSource', 'Request', 'ReadReply', readData),
+    method('ValidateEphemeralResourceConfig', 'Request', 'Reply', (it) => check(sourceOf(ephemeralResources, it), it)),
+    method('OpenEphemeralResource', 'Request', 'OpenReply', openEphemeral),
+    method('CloseEphemeralResource', 'Empty', 'Empty', () => ({})),
+    method('StopProvider', 'Empty', 'Empty', () => ({})),
+  ]);
+}
+
+/** Whatever `handle` throws becomes the diagnostics of the reply. */
+function method(
+  name: string,
+  requestType: MessageName,
+  replyType: MessageName,
+  handle: (request: Request) => object | Promise<object>,
+): [string, Method] {
+  const call: Method = async (bytes) => {
+    const request = messageType(requestType).decode(bytes) as unknown as Request;
+    let reply: object;
+    try {
+      reply = await handle(request);
+    } catch (error) {
+      const errors = error instanceof AggregateError ? error.errors : [error];
+      reply = { diagnostics: errors.map(diagnosticOf) };
+    }
+    return messageType(replyType).encode(reply).finish();
+  };
+  return [`/tfplugin6.Provider/${name}`, call];
+}
+
+function diagnosticOf(error: unknown): object {
+  const path = error instanceof AttributeError ? error.path : [];
+  const steps = path.map((key) =>
+    typeof key === 'string' ? { attributeName: key } : { index: key },
+  );
+  return {
+    severity: SEVERITY_ERROR,
+    summary: `iamkube: ${error instanceof IamKubeError ? error.code : 'internal'}`,
+    detail: printable(messageOf(error)),
+    attribute: steps.length > 0 ? { steps } : undefined,
+  };
+}
+
+function describeAll(blocks: Readonly<Record<string, Block>>): object {
+  const entries = Object.entries(blocks);
+  return Object.fromEntries(entries.map(([name, block]) => [name, { block: describe(block) }]));
+}
+
+function sourceOf<Session>(sources: Sources<Session>, { typeName }: Request): Source<Session> {
+  const source = Object.hasOwn(sources, typeName) ? sources[typeName] : undefined;
+  if (!source) throw new IamKubeError('usage', `this provider has no ${quote(typeName)}`);
+  return source;
+}
+
+function validConfig(block: Block, request: Request): Config {
+  const config = (decode(request.config.msgpack) ?? {}) as Config;
+  const faults = validate(block, config);
+  if (faults.length > 0) throw new AggregateError(faults);
+  return config;
+}
+
+/** Terraform wants every attribute and no other, with the configured ones unchanged. */
+function resultOf(block: Block, config: Config, values: Config, missing: unknown): object {
+  const names = Object.keys(block.attributes);
+  const result = names.map((name) => [name, config[name] ?? values[name] ?? missing]);
+  return { result: { msgpack: encode(Object.fromEntries(result)) } };
+}
