@@ -1,6 +1,7 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, parseDocument } from 'yaml';
 import { IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
+import { lineFinder } from './lines.js';
 
 /** Bounds what aliases may expand to, so that a small file cannot fill memory. */
 const MAX_ALIAS_COUNT = 1000;
@@ -18,13 +19,13 @@ export interface YamlFile {
 export interface YamlOptions {
   /** Reads every scalar but null as its source text, so that account 012345678901 keeps its zero. */
   scalarsAsText?: boolean;
+  /** Where to count lines, if the text is a copy of this one with parts blanked out. */
+  original?: string;
 }
 
 /** Parses one YAML or JSON document. `source` names it in errors. */
 export function parseYaml(text: string, source: string, options: YamlOptions = {}): YamlFile {
-  const lineCounter = new LineCounter();
   const document = parseDocument(text, {
-    lineCounter,
     merge: true,
     // The pretty form quotes the line, which may hold a secret.
     prettyErrors: false,
@@ -32,8 +33,8 @@ export function parseYaml(text: string, source: string, options: YamlOptions = {
     ...(options.scalarsAsText && { schema: 'failsafe', customTags: ['null'] }),
   });
   const fail = (offset: number, message: string): IamKubeError => {
-    const { line, col } = lineCounter.linePos(offset);
-    return new IamKubeError('file-invalid', `${source}:${line}:${col}: ${printable(message)}`);
+    const { line, column } = lineFinder(options.original ?? text)(offset);
+    return new IamKubeError('file-invalid', `${source}:${line}:${column}: ${printable(message)}`);
   };
 
   const [error] = document.errors;

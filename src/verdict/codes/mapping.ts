@@ -1,3 +1,90 @@
 import type { CodeTable } from './table.js';
 
-export const mappingCodes = {} as const satisfies CodeTable;
+export const mappingCodes = {
+  'identity-not-mapped': {
+    cause: 'AWS vouched for the caller, but no entry names its role, user or account.',
+    fix: 'Run `iamkube explain arn ARN` for the nearest miss, or add an entry with `iamkube add`.',
+  },
+  'mapping-not-loaded': {
+    cause: 'No loaded backend maps the caller, and another backend has not loaded yet.',
+    fix: "Try again. If it lasts, check the server's access to the Kubernetes API.",
+  },
+  'mapping-not-an-instance': {
+    cause: 'The entry uses {{EC2PrivateDNSName}}, and the session name is not an instance ID.',
+    fix: 'Keep the node role for EC2 instances. Give people and pods a role of their own.',
+  },
+  'mapping-no-dns-name': {
+    cause: 'The entry uses {{EC2PrivateDNSName}}, and no private DNS name could be had.',
+    fix: 'Check that the instance is running. In the library, pass `resolvePrivateDns`.',
+  },
+  'mapping-username-empty': {
+    cause: 'The username is only a session name, and the caller, not being a role, has none.',
+    fix: 'Give the entry a fixed username.',
+  },
+  'mapping-reserved-prefix': {
+    cause: "The username, once filled in, starts with one of the backend's reserved prefixes.",
+    fix: 'Change the username or the session name, or `reservedPrefixConfig`.',
+  },
+  'mapping-syntax': {
+    cause:
+      'A list is not valid YAML or JSON. EKS drops all of it; iamkube keeps its last good entries.',
+    fix: 'Correct the line named, or the one before it. The usual cause is indentation.',
+  },
+  'mapping-unknown-key': {
+    cause: 'A key is misspelt or misplaced, and is ignored.',
+    fix: 'Use the key that the message suggests.',
+  },
+  'mapping-repeated-key': {
+    cause: 'A key appears twice in one map, often because the dash of a new entry is missing.',
+    fix: 'Add the dash, or remove one of the two.',
+  },
+  'mapping-wrong-type': {
+    cause: 'A value is of the wrong type, such as text where a list belongs. It grants nothing.',
+    fix: 'Write groups as a list. Quote text that starts with "{" or looks like a number or boolean.',
+  },
+  'mapping-no-subject': {
+    cause: 'An entry does not say whom it is for, or says so twice.',
+    fix: 'Give rolearn or sso under mapRoles, userarn under mapUsers, or userid if IDs are strict.',
+  },
+  'mapping-arn-invalid': {
+    cause: 'An ARN is malformed, or names something that cannot sign in.',
+    fix: 'Copy the ARN from `aws iam get-role` or `aws iam get-user`.',
+  },
+  'mapping-arn-wildcard': {
+    cause: 'An ARN holds a "*". ARNs are compared as plain text.',
+    fix: 'List each role, or use an sso entry for a permission set.',
+  },
+  'mapping-arn-session': {
+    cause: 'An assumed-role ARN stands where only the ARN of its role can match.',
+    fix: 'Write arn:aws:iam::ACCOUNT:role/NAME.',
+  },
+  'mapping-arn-instance-profile': {
+    cause: 'An entry names an instance profile. An instance signs in as the role inside it.',
+    fix: 'Use the role ARN from `aws iam get-instance-profile`.',
+  },
+  'mapping-account-invalid': {
+    cause: 'An account ID is not 12 digits. A tool may have dropped its leading zeros.',
+    fix: 'Write all 12 digits, in quotes.',
+  },
+  'mapping-account-unquoted': {
+    cause: 'An account ID has no quotes. iamkube reads it as written; other tools see a number.',
+    fix: 'Put it in quotes.',
+  },
+  'mapping-key-case': {
+    cause:
+      'An aws-auth entry has roleARN or userARN, which older EKS versions were reported to ignore.',
+    fix: 'Write rolearn and userarn in lower case.',
+  },
+  'mapping-sso-invalid': {
+    cause: 'An sso entry is incomplete or malformed, or is in a dynamic file.',
+    fix: 'Give permissionSetName, a quoted accountID and, outside the aws partition, partition.',
+  },
+  'mapping-sso-gated': {
+    cause: 'An sso entry needs the alpha feature gate SSORoleMatch, which EKS users cannot set.',
+    fix: "Run the server with --feature-gates=SSORoleMatch=true. On EKS, map the role's own ARN.",
+  },
+  'mapping-shadowed': {
+    cause: 'Two entries are for the same caller. Only one counts, and groups are never merged.',
+    fix: 'Keep one entry, with all the groups that the caller needs.',
+  },
+} as const satisfies CodeTable;

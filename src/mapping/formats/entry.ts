@@ -1,0 +1,184 @@
+// Reads one entry, for every format. A fault in an entry never reaches beyond that entry, and
+// never grants more than the entry would without the faulty field.
+import { isAccountId } from '../../aws/arn.js';
+import { partitionById } from '../../aws/partitions.js';
+import { quote } from '../../verdict/quote.js';
+import type { Entry, Section, Subject } from '../model.js';
+import { accountSubject, arnSubject, ssoSubject, userIdKey } from '../subject.js';
+import { type Dict, type Node, type Pair, textOf } from '../syntax/tree.js';
+import type { Reader } from './reader.js';
+
+/** The first of each is the key of the ARN. */
+export const ENTRY_KEYS = {
+  mapRoles: ['rolearn', 'username', 'groups', 'sso', 'userid'],
+  mapUsers: ['userarn', 'username', 'groups', 'userid'],
+  spec: ['arn', 'username', 'groups'],
+} as const;
+
+type Keys = (typeof ENTRY_KEYS)[keyof typeof ENTRY_KEYS];
+type Fields = Partial<Record<Keys[number], Pair>>;
+type Grant = Pick<Entry, 'username' | 'groups'>;
+
+const IGNORED = ', so the entry is ignored';
+const NO_GRANT: Grant = { username: '', groups: Object.freeze([]) };
+
+export function readEntry(reader: Reader, node: Node, section: Section, keys: Keys): void {
+  reader.subject = undefined;
+  if (node.type !== 'map') {
+    reader.wrongType(node, 'this entry', `a map with ${keys[0]}`, ', so it is ignored');
+    return;
+  }
+  reader.subject = textOf(node.pairs.findLast(({ key }) => /^(role|user)?arn$/i.test(key))?.value);
+  const fields: Fields = reader.fields(node, keys);
+  const arn = fields[keys[0]];
+  if (reader.mode === 'EKSConfigMap' && arn && arn.key !== keys[0]) {
+    const message = `write "${keys[0]}": older EKS versions were reported to ignore ${quote(arn.key)}`;
+    reader.warn(arn, 'mapping-key-case', message);
+  }
+  const subject = readSubject(reader, node, fields, keys[0]);
+  const username = readUsername(reader, given(fields.username));
+  const groups = readGroups(reader, given(fields.groups));
+  if (subject) add(reader, node, section, subject, { username, groups });
+}
+
+export function readAccount(reader: Reader, node: Node): void {
+  reader.subject = 'text' in node ? node.text : undefined;
+  const account = readAccountId(reader, node, 'this entry');
+  if (account) add(reader, node, 'mapAccounts', accountSubject(account), NO_GRANT);
+}
+
+function add(reader: Reader, node: Node, section: Section, who: Subject, grant: Grant): void {
+  const { match, subject, key, requiredArn } = who;
+  const { username, groups } = grant;
+  const { source, line, column } = reader.locate(node.offset);
+  // One literal gives all entries one compact shape in memory; spreading does not.
+  reader.add({ match, subject, key, requiredArn, username, groups, section, source, line, column });
+}
+
+/** A field that is null or empty is as good as absent. */
+function given(pair: Pair | undefined): Node | undefined {
+  const node = pair?.value;
+  return node?.type === 'null' || textOf(node) === '' ? undefined : node;
+}
+
+function readSubject(
+  reader: Reader,
+  map: Dict,
+  fields: Fields,
+  name: Keys[0],
+): Subject | undefined {
+  const arn = given(fields[name]);
+  const sso = given(fields.sso);
+  if (reader.userIdStrict) return readUserId(reader, map, given(fields.userid), arn, name);
+  if (arn && sso) {
+    reader.error(sso, 'mapping-no-subject', `give ${name} or sso, not both; the entry is ignored`);
+    return undefined;
+  }
+  if (sso) return readSso(reader, sso);
+  if (arn) return readArn(reader, arn, name);
+  reader.error(map, 'mapping-no-subject', `there is no ${name}${IGNORED}`);
+  return undefined;
+}
+
+function readArn(reader: Reader, node: Node, name: string): Subject | undefined {
+  if (node.type !== 'text') {
+    reader.wrongType(node, name, 'text', IGNORED);
+    return undefined;
+  }
+  const subject = arnSubject(node.text, reader.mode);
+  if ('match' in subject) return subject;
+  reader.error(node, subject.code, subject.message);
+  return undefined;
+}
+
+function readUserId(
+  reader: Reader,
+  map: Dict,
+  id: Node | undefined,
+  arn: Node | undefined,
+  name: string,
+): Subject | undefined {
+  if (id?.type !== 'text') {
+    if (id) reader.wrongType(id, 'userid', 'text', IGNORED);
+    else
+      reader.error(
+        map,
+        'mapping-no-subject',
+        `user IDs are strict and there is no userid${IGNORED}`,
+      );
+    return undefined;
+  }
+  const subject = { match: 'user-id', subject: id.text, key: userIdKey(id.text) } as const;
+  if (!arn) return subject;
+  const required = readArn(reader, arn, name);
+  if (required && /:assumed-role\//i.test(required.subject)) {
+    const message = `${quote(required.subject)} never matches under strict user IDs: it names a session`;
+    reader.error(arn, 'mapping-arn-session', message);
+    return undefined;
+  }
+  return required && { ...subject, requiredArn: required.key };
+}
+
+function readSso(reader: Reader, node: Node): Subject | undefined {
+  const invalid = (at: Node, fault: string): undefined => {
+    reader.error(at, 'mapping-sso-invalid', `${fault}${IGNORED}`);
+  };
+  if (reader.mode === 'DynamicFile') return invalid(node, 'a dynamic file cannot hold sso');
+  if (node.type !== 'map') return invalid(node, 'sso is not a map');
+
+  const fields = reader.fields(node, ['permissionSetName', 'accountID', 'partition']);
+  const name = textOf(given(fields.permissionSetName)) ?? '';
+  if (!/^[\w+=,.@-]{1,32}$/.test(name)) {
+    return invalid(node, 'permissionSetName is not text of 1 to 32 letters, digits or _+=,.@-');
+  }
+  const partitionNode = given(fields.partition);
+  const partition = partitionById(partitionNode ? (textOf(partitionNode) ?? '') : 'aws');
+  if (!partition) return invalid(partitionNode ?? node, 'this is not a known partition');
+  const accountNode = given(fields.accountID);
+  if (!accountNode) return invalid(node, 'sso has no accountID');
+  const account = readAccountId(reader, accountNode, 'accountID');
+  return account ? ssoSubject(partition.id, account, name) : undefined;
+}
+
+function readAccountId(reader: Reader, node: Node, name: string): string | undefined {
+  if (node.type !== 'text' && node.type !== 'number') {
+    reader.wrongType(node, name, 'an account ID', ', so it is ignored');
+    return undefined;
+  }
+  if (!isAccountId(node.text)) {
+    const hint = /^\d{9,11}$/.test(node.text) ? '; were leading zeros lost?' : '';
+    const message = `${quote(node.text)} never matches: an account ID is 12 digits${hint}`;
+    reader.error(node, 'mapping-account-invalid', message);
+    return undefined;
+  }
+  if (node.type === 'number') {
+    const message = `write "${node.text}" in quotes: other tools read it as a number, and may change or refuse it`;
+    reader.warn(node, 'mapping-account-unquoted', message);
+  }
+  return node.text;
+}
+
+function readUsername(reader: Reader, node: Node | undefined): string | null {
+  if (!node || node.type === 'text') return node?.text ?? '';
+  reader.wrongType(node, 'username', 'text', `, so the caller is refused${quotingHint(node)}`);
+  return null;
+}
+
+function readGroups(reader: Reader, node: Node | undefined): readonly string[] {
+  if (!node) return NO_GRANT.groups;
+  if (node.type !== 'list') {
+    reader.wrongType(node, 'groups', 'a list', ', so the entry grants no groups');
+    return NO_GRANT.groups;
+  }
+  const groups: string[] = [];
+  for (const item of node.items) {
+    if (item.type === 'text') groups.push(item.text);
+    else reader.wrongType(item, 'this group', 'text', `, so it is not granted${quotingHint(item)}`);
+  }
+  return reader.shared(groups);
+}
+
+/** YAML reads a bare `{{SessionName}}` as a map, and `123` or `no` as what they look like. */
+function quotingHint(node: Node): string {
+  return node.type === 'list' || node.type === 'null' ? '' : '; put it in quotes';
+}

@@ -1,0 +1,135 @@
+import { lineFinder } from '../../files/lines.js';
+import { closestWord } from '../../files/suggest.js';
+import type { ReasonCode } from '../../verdict/codes.js';
+import { printable, quote } from '../../verdict/quote.js';
+import type { BackendMode, Entry, Finding, Locate, Mappings, Section } from '../model.js';
+import { type Dict, type Node, type Pair, SyntaxFault } from '../syntax/tree.js';
+
+const TYPE_NAMES: Readonly<Record<Node['type'], string>> = {
+  text: 'text',
+  number: 'a number',
+  boolean: 'a boolean',
+  null: 'empty',
+  list: 'a list',
+  map: 'a map',
+};
+
+export function locateIn(text: string, source: string): Locate {
+  const find = lineFinder(text);
+  return (offset) => {
+    const { line, column } = find(offset);
+    return { source, line, column };
+  };
+}
+
+/** For data that has no text. */
+export function locateAt(source: string): Locate {
+  return () => ({ source, line: 0, column: 0 });
+}
+
+/** Collects the entries and findings of one source. */
+export class Reader {
+  readonly mode: BackendMode;
+  readonly userIdStrict: boolean;
+  locate: Locate;
+  /** What is being read, for findings. */
+  section: Section | undefined;
+  subject: string | undefined;
+  #entries: Entry[] = [];
+  #findings: Finding[] = [];
+  readonly #broken: Partial<Record<Section, string>> = {};
+  readonly #groupLists = new Map<string, readonly string[]>();
+
+  constructor(mode: BackendMode, locate: Locate, userIdStrict = false) {
+    this.mode = mode;
+    this.locate = locate;
+    this.userIdStrict = userIdStrict;
+  }
+
+  get mappings(): Mappings {
+    const { mode } = this;
+    return { mode, entries: this.#entries, findings: this.#findings, broken: this.#broken };
+  }
+
+  add(entry: Entry): void {
+    this.#entries.push(entry);
+  }
+
+  /** Most entries have the same few groups, so they share one list. */
+  shared(groups: readonly string[]): readonly string[] {
+    const key = JSON.stringify(groups);
+    if (!this.#groupLists.has(key)) this.#groupLists.set(key, Object.freeze(groups));
+    return this.#groupLists.get(key) ?? groups;
+  }
+
+  error(at: { offset: number }, code: ReasonCode, message: string): void {
+    this.#report('error', at.offset, code, message);
+  }
+
+  warn(at: { offset: number }, code: ReasonCode, message: string): void {
+    this.#report('warning', at.offset, code, message);
+  }
+
+  wrongType(node: Node, name: string, expected: string, consequence: string): void {
+    const message = `${name} is ${TYPE_NAMES[node.type]}, not ${expected}${consequence}`;
+    this.error(node, 'mapping-wrong-type', message);
+  }
+
+  /** Withdraws all that was read of these sections. */
+  forget(sections: readonly Section[]): void {
+    const isOther = ({ section }: Entry | Finding): boolean =>
+      !section || !sections.includes(section);
+    this.#entries = this.#entries.filter(isOther);
+    this.#findings = this.#findings.filter(isOther);
+  }
+
+  /** Half a list is never used. */
+  markBroken(sections: readonly Section[], text: string): void {
+    this.forget(sections);
+    for (const section of sections) this.#broken[section] = text;
+  }
+
+  /** Reports a `SyntaxFault` in `what`, and throws anything else on. */
+  syntaxError(fault: unknown, what: string): void {
+    if (!(fault instanceof SyntaxFault)) throw fault;
+    this.subject = undefined;
+    this.error(fault, 'mapping-syntax', `${what}: ${printable(fault.message)}`);
+  }
+
+  /** The known keys of a map, whose case is ignored as in Go. Of repeats, the last counts. */
+  fields<K extends string>(map: Dict, known: readonly K[]): Partial<Record<K, Pair>> {
+    const fields: Partial<Record<K, Pair>> = {};
+    for (const pair of map.pairs) {
+      const name = knownKey(pair.key, known);
+      if (!name) {
+        this.unknownKey(pair, known);
+        continue;
+      }
+      if (fields[name]) this.repeatedKey(pair);
+      fields[name] = pair;
+    }
+    return fields;
+  }
+
+  unknownKey(pair: Omit<Pair, 'value'>, known: readonly string[]): void {
+    const meant = closestWord(pair.key, known);
+    const advice = meant ? `did you mean "${meant}"?` : `the keys here are ${known.join(', ')}`;
+    this.error(pair, 'mapping-unknown-key', `unknown key ${quote(pair.key)}; ${advice}`);
+  }
+
+  repeatedKey(pair: Omit<Pair, 'value'>): void {
+    const message = `${quote(pair.key)} is given twice, and only this one counts`;
+    this.error(pair, 'mapping-repeated-key', message);
+  }
+
+  #report(severity: Finding['severity'], offset: number, code: ReasonCode, message: string): void {
+    const { section, subject } = this;
+    this.#findings.push({ ...this.locate(offset), severity, code, message, section, subject });
+  }
+}
+
+export function knownKey<K extends string>(key: string, known: readonly K[]): K | undefined {
+  if (known.includes(key as K)) return key as K;
+  const lower = key.toLowerCase();
+  return known.find((name) => name.toLowerCase() === lower);
+}

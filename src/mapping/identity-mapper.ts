@@ -1,0 +1,82 @@
+import type { AwsIdentity } from '../aws/identity.js';
+import { IamKubeError } from '../verdict/error.js';
+import type { Refusal } from '../verdict/verdict.js';
+import { parseAwsAuth } from './formats/aws-auth.js';
+import { locateAt, locateIn } from './formats/reader.js';
+import { findUnused } from './index-findings.js';
+import { buildIndex } from './lookup.js';
+import { type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
+import { describePlace, type Finding, SECTIONS } from './model.js';
+import { finish } from './work.js';
+
+interface Grant {
+  /** A template. Default: the caller's canonical ARN. */
+  username?: string;
+  /** Templates. */
+  groups?: readonly string[];
+}
+
+export type RoleMapping = Grant &
+  (
+    | { rolearn: string }
+    | { sso: { permissionSetName: string; accountID: string; partition?: string } }
+  );
+
+export type UserMapping = Grant & { userarn: string };
+
+/** Each list may also be YAML text, so the `data` of aws-auth can be spread in as it is. */
+export interface IdentityMapperOptions {
+  mapRoles?: readonly RoleMapping[] | string;
+  mapUsers?: readonly UserMapping[] | string;
+  mapAccounts?: readonly string[] | string;
+  /** Whether `sso` entries match. Default: false, as on the server. */
+  ssoRoleMatch?: boolean;
+  /** Refuses a caller whose username would start with one of these. */
+  reservedPrefixes?: readonly string[];
+  /** Answers `{{EC2PrivateDNSName}}`. Without it, entries that use that refuse their callers. */
+  resolvePrivateDns?: PrivateDnsResolver;
+  /** Receives each error and warning; the sound entries still work. Default: an error throws. */
+  onFinding?(finding: Finding): void;
+}
+
+export interface IdentityMapper {
+  /** Pass only an identity that has been verified. */
+  map(identity: AwsIdentity): Promise<Mapped | Refusal>;
+}
+
+/**
+ * Maps AWS identities to Kubernetes users by the rules of aws-auth.
+ *
+ * @example
+ * const mapper = createIdentityMapper({
+ *   mapRoles: [{ rolearn: 'arn:aws:iam::111122223333:role/Admin', groups: ['admins'] }],
+ * });
+ * const result = await mapper.map(identity);
+ * if (result.kind === 'mapped') console.log(result.username, result.groups);
+ */
+export function createIdentityMapper(options: IdentityMapperOptions): IdentityMapper {
+  const { reservedPrefixes, resolvePrivateDns, onFinding = throwIfError } = options;
+  const data: Record<string, string> = {};
+  for (const section of SECTIONS) {
+    const list = options[section] ?? [];
+    data[section] = typeof list === 'string' ? list : oneEntryPerLine(list);
+  }
+  const { mode, entries, findings } = finish(
+    parseAwsAuth(data, (key, text) => ({ key: locateAt(key), value: locateIn(text, key) })),
+  );
+  const index = finish(buildIndex(entries, options));
+  for (const finding of findings.concat(finish(findUnused(entries, index)))) onFinding(finding);
+
+  const backends = [{ mode, index, reservedPrefixes }];
+  return { map: (identity) => mapIdentity(identity, backends, resolvePrivateDns) };
+}
+
+/** So that a finding's line is the entry's number. */
+function oneEntryPerLine(list: readonly unknown[]): string {
+  return `[${list.map((entry) => JSON.stringify(entry)).join(',\n')}]`;
+}
+
+function throwIfError(finding: Finding): void {
+  if (finding.severity !== 'error') return;
+  throw new IamKubeError(finding.code, `${describePlace(finding)}: ${finding.message}`);
+}

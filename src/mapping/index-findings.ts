@@ -1,0 +1,31 @@
+import { quote } from '../verdict/quote.js';
+import type { MappingIndex } from './lookup.js';
+import { describePlace, type Entry, type Finding, findingAt } from './model.js';
+import type { Work } from './work.js';
+
+/** Says why each entry that the index left out has no effect. */
+export function* findUnused(entries: Iterable<Entry>, index: MappingIndex): Work<Finding[]> {
+  const findings: Finding[] = [];
+  for (const entry of entries) {
+    const winner = index.winners.get(entry.key);
+    if (winner !== entry) findings.push(winner ? shadowed(entry, winner) : gated(entry));
+    yield;
+  }
+  return findings;
+}
+
+function shadowed(entry: Entry, winner: Entry): Finding {
+  const what = `${quote(entry.subject)} is shadowed by ${describePlace(winner)}`;
+  if (entry.match === 'account') {
+    return findingAt(entry, 'warning', 'mapping-shadowed', `${what}: it is listed twice`);
+  }
+  let why = 'the last entry wins, and groups are not merged';
+  if (entry.section !== winner.section) why = 'mapRoles is tried before mapUsers';
+  if (entry.match !== winner.match) why = 'the entry without a path wins';
+  return findingAt(entry, 'error', 'mapping-shadowed', `${what}: ${why}`);
+}
+
+function gated(entry: Entry): Finding {
+  const message = `${quote(entry.subject)} matches no one without --feature-gates=SSORoleMatch=true`;
+  return findingAt(entry, 'warning', 'mapping-sso-gated', message);
+}

@@ -1,0 +1,116 @@
+// Turns a verified AWS identity into a Kubernetes user. Trusts the identity's account and role,
+// but not its session name. The entry that matches decides: if it cannot be applied the caller
+// is refused, and does not fall through to a broader entry.
+import type { AwsIdentity } from '../aws/identity.js';
+import { quote } from '../verdict/quote.js';
+import { denied, type Refusal, unavailable } from '../verdict/verdict.js';
+import type { MappingIndex } from './lookup.js';
+import { type BackendMode, describePlace, type Entry } from './model.js';
+import { expand, uses } from './template.js';
+
+const INSTANCE_ID = /^i-(?:\w{8}|\w{17})$/;
+
+export interface Backend {
+  readonly mode: BackendMode;
+  /** Read on every request. Undefined while the backend has not loaded yet. */
+  readonly index: MappingIndex | undefined;
+  /** Usernames that this backend may not give out. Case matters. */
+  readonly reservedPrefixes?: readonly string[];
+}
+
+/** Answers `{{EC2PrivateDNSName}}` for a well-formed instance ID. */
+export type PrivateDnsResolver = (instanceId: string) => Promise<string | Refusal>;
+
+export interface Mapped {
+  readonly kind: 'mapped';
+  readonly username: string;
+  readonly groups: readonly string[];
+  readonly backend: BackendMode;
+  readonly entry: Entry;
+}
+
+interface Hit {
+  readonly backend: Backend;
+  readonly entry: Entry;
+}
+
+/** Tries the backends in order. One that has not loaded is passed over. */
+export async function mapIdentity(
+  identity: AwsIdentity,
+  backends: readonly Backend[],
+  resolvePrivateDns?: PrivateDnsResolver,
+): Promise<Mapped | Refusal> {
+  const hit = firstHit(identity, backends);
+  if (!hit) return unmapped(identity, backends);
+
+  const { backend, entry } = hit;
+  if (entry.username === null) {
+    return refuse(hit, 'mapping-wrong-type', 'has a username that is not text');
+  }
+  const dnsName = needsInstance(entry) ? await dnsNameOf(identity, hit, resolvePrivateDns) : '';
+  if (typeof dnsName !== 'string') return dnsName;
+
+  const fill = (template: string): string => expand(template, identity, dnsName);
+  const username = entry.username ? fill(entry.username) : identity.canonicalArn;
+  if (!username) {
+    return refuse(hit, 'mapping-username-empty', 'gives an empty username to this caller');
+  }
+  const reserved = backend.reservedPrefixes?.find(
+    (prefix) => prefix && username.startsWith(prefix),
+  );
+  if (reserved && entry.match !== 'account') {
+    const fault = `gives the username ${quote(username)}, but ${quote(reserved)} is reserved`;
+    return refuse(hit, 'mapping-reserved-prefix', fault);
+  }
+  const groups = entry.groups.map(fill).filter(Boolean);
+  return { kind: 'mapped', username, groups, backend: backend.mode, entry };
+}
+
+export function needsInstance({ username, groups }: Entry): boolean {
+  const asks = (template: string): boolean => uses(template, 'EC2PrivateDNSName');
+  return asks(username ?? '') || groups.some(asks);
+}
+
+function firstHit(identity: AwsIdentity, backends: readonly Backend[]): Hit | undefined {
+  let withPath: Hit | undefined;
+  for (const backend of backends) {
+    const entry = backend.index?.find(identity);
+    if (!entry) continue;
+    // A pathless entry for the role wins even from a later backend: on the Go server it is live.
+    if (entry.match === 'role-with-path') withPath ??= { backend, entry };
+    else return entry.match === 'account' && withPath ? withPath : { backend, entry };
+  }
+  return withPath;
+}
+
+async function dnsNameOf(
+  { sessionName }: AwsIdentity,
+  hit: Hit,
+  resolve: PrivateDnsResolver | undefined,
+): Promise<string | Refusal> {
+  const needs = 'uses {{EC2PrivateDNSName}}, but';
+  if (!INSTANCE_ID.test(sessionName)) {
+    return refuse(
+      hit,
+      'mapping-not-an-instance',
+      `${needs} the session name is not an instance ID`,
+    );
+  }
+  const name = await resolve?.(sessionName);
+  return name || refuse(hit, 'mapping-no-dns-name', `${needs} the instance's name is not known`);
+}
+
+function refuse({ backend, entry }: Hit, code: Refusal['reason']['code'], fault: string): Refusal {
+  const place = describePlace(entry);
+  return denied(code, `the entry at ${place} ${fault}`, { backend: backend.mode, entry: place });
+}
+
+function unmapped(identity: AwsIdentity, backends: readonly Backend[]): Refusal {
+  const waiting = backends.find(({ index }) => !index);
+  if (waiting) {
+    const { mode } = waiting;
+    return unavailable('mapping-not-loaded', `${mode} has not loaded yet`, { backend: mode });
+  }
+  const modes = backends.map(({ mode }) => mode).join(', ');
+  return denied('identity-not-mapped', `${quote(identity.canonicalArn)} has no entry in ${modes}`);
+}

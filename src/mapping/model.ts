@@ -1,0 +1,82 @@
+import type { ReasonCode } from '../verdict/codes.js';
+
+export const BACKEND_MODES = ['MountedFile', 'EKSConfigMap', 'CRD', 'DynamicFile'] as const;
+export type BackendMode = (typeof BACKEND_MODES)[number];
+
+export const SECTIONS = ['mapRoles', 'mapUsers', 'mapAccounts'] as const;
+export type Section = (typeof SECTIONS)[number];
+
+/** Room for 100,000 generously indented entries. */
+export const MAX_MAPPING_FILE_BYTES = 64 * 1024 * 1024;
+
+export interface Place {
+  /** A file, or the name of a Kubernetes object. */
+  readonly source: string;
+  /** Counts from 1; 0 for an object that has no text. */
+  readonly line: number;
+  readonly column: number;
+}
+
+/** Turns an offset in the text being parsed into the place to show. */
+export type Locate = (offset: number) => Place;
+
+/** Whom an entry is for. */
+export interface Subject {
+  /**
+   * `role-with-path` is apart from `arn` because only iamkube matches it.
+   * `user-id` is an entry of a dynamic file under strict user IDs.
+   */
+  readonly match: 'arn' | 'role-with-path' | 'sso' | 'user-id' | 'account';
+  /** As written: an ARN, an account ID or a user ID. For a permission set, its role pattern. */
+  readonly subject: string;
+  /** What the index looks up. Entries with equal keys compete for the same callers. */
+  readonly key: string;
+  /** For `user-id`, the ARN that the caller must have too: in lower case, with no role path. */
+  readonly requiredArn?: string;
+}
+
+export interface Entry extends Subject, Place {
+  readonly section: Section;
+  /** A template. Empty means the caller's canonical ARN; null (a mistyped field) denies. */
+  readonly username: string | null;
+  /** Templates. */
+  readonly groups: readonly string[];
+}
+
+export interface Finding extends Place {
+  readonly severity: 'error' | 'warning';
+  readonly code: ReasonCode;
+  readonly message: string;
+  readonly section?: Section;
+  /** The ARN or account of the entry concerned, as written. */
+  readonly subject?: string;
+}
+
+/** What the parser makes of one source, whatever its format. */
+export interface Mappings {
+  readonly mode: BackendMode;
+  /** In order of appearance, without those that can never match. */
+  readonly entries: readonly Entry[];
+  readonly findings: readonly Finding[];
+  /** The text of each section that could not be read at all, and so gave no entries. */
+  readonly broken: Readonly<Partial<Record<Section, string>>>;
+}
+
+export function describePlace({ source, line, column }: Place): string {
+  return line > 0 ? `${source}:${line}:${column}` : source;
+}
+
+export function describeFinding(finding: Finding): string {
+  return `${describePlace(finding)}: ${finding.severity} ${finding.code} ${finding.message}`;
+}
+
+/** A finding about a whole entry. */
+export function findingAt(
+  entry: Entry,
+  severity: Finding['severity'],
+  code: ReasonCode,
+  message: string,
+): Finding {
+  const { source, line, column, section, subject } = entry;
+  return { source, line, column, severity, code, message, section, subject };
+}

@@ -1,0 +1,85 @@
+// Decides whom an entry is for. Trusts nothing in it: an ARN that the Go server could never
+// match stays dead here, except that of a role written with its path.
+import { parseArn, parsePrincipal } from '../aws/arn.js';
+import type { ReasonCode } from '../verdict/codes.js';
+import { quote } from '../verdict/quote.js';
+import type { BackendMode, Subject } from './model.js';
+
+/** Why an entry can never match. */
+export interface Dead {
+  readonly code: ReasonCode;
+  readonly message: string;
+}
+
+/** IAM Identity Center names a role after its permission set, plus 16 hexadecimal digits. */
+const SSO_ROLE = /^(arn:[^/]+:role\/awsreservedsso_[^/]+_)[0-9a-f]{16}$/;
+
+export function arnSubject(arn: string, mode: BackendMode): Subject | Dead {
+  if (arn.includes('*')) {
+    const message = `${quote(arn)} never matches: "*" is not a wildcard here`;
+    return { code: 'mapping-arn-wildcard', message };
+  }
+  const lower = arn.toLowerCase();
+  // Some letters outside ASCII have a lower case inside it.
+  const principal = /^[!-~]+$/.test(arn) ? parsePrincipal(lower) : undefined;
+  if (!principal) return whyInvalid(arn);
+
+  const { type, partition, account, name, path, canonicalArn } = principal;
+  if (type === 'assumed-role' && mode === 'EKSConfigMap') {
+    const role = parsePrincipal(arn)?.canonicalArn ?? canonicalArn;
+    const message = `${quote(arn)} never matches: it names a session; use ${quote(role)}`;
+    return { code: 'mapping-arn-session', message };
+  }
+  if (type === 'role' && path !== '/') {
+    const key = `arn:${partition}:iam::${account}:role/${name}`;
+    return { match: 'role-with-path', subject: arn, key };
+  }
+  return { match: 'arn', subject: arn, key: canonicalArn === arn ? arn : canonicalArn };
+}
+
+function whyInvalid(arn: string): Dead {
+  const never = `${quote(arn)} never matches`;
+  const resource = parseArn(arn.toLowerCase())?.resource;
+  if (resource?.startsWith('instance-profile/')) {
+    const message = `${never}: an instance profile is not a role; use the ARN of the role in it`;
+    return { code: 'mapping-arn-instance-profile', message };
+  }
+  return { code: 'mapping-arn-invalid', message: `${never}: ${arnFault(arn)}` };
+}
+
+function arnFault(text: string): string {
+  if (/[^!-~]/.test(text)) return 'it holds a space or a character outside ASCII';
+  if (/\$[{(]|\{\{|<.*>/.test(text)) return 'a placeholder was left in it';
+  const arn = parseArn(text.toLowerCase());
+  if (!arn) return 'it is not of the form arn:aws:iam::ACCOUNT:role/NAME';
+  if (arn.region) return 'an IAM ARN has no region';
+  if (!/^\d{12}$/.test(arn.account)) return 'its account ID is not 12 digits';
+  if (arn.resource.startsWith('group/')) return 'an IAM group cannot sign in; map its users';
+  return 'it does not name an IAM role or user in a known partition';
+}
+
+export function ssoSubject(partition: string, account: string, permissionSet: string): Subject {
+  const subject = `arn:${partition}:iam::${account}:role/AWSReservedSSO_${permissionSet}_*`;
+  return { match: 'sso', subject, key: subject.toLowerCase() };
+}
+
+/** The key of the permission set behind a role, given the role's canonical ARN in lower case. */
+export function ssoKeyOf(roleKey: string): string | undefined {
+  const prefix = SSO_ROLE.exec(roleKey)?.[1];
+  return prefix && `${prefix}*`;
+}
+
+/** The parts of what `ssoSubject` made. */
+export function permissionSetOf({ subject }: Subject): { account: string; name: string } {
+  const { account = '', resource = '' } = parseArn(subject) ?? {};
+  return { account, name: resource.slice('role/AWSReservedSSO_'.length, -'_*'.length) };
+}
+
+export function accountSubject(account: string): Subject {
+  return { match: 'account', subject: account, key: account };
+}
+
+/** Prefixed, because the user ID of an account's root is the account ID. */
+export function userIdKey(userId: string): string {
+  return `id:${userId}`;
+}

@@ -1,0 +1,102 @@
+import { Composer, isAlias, isMap, isScalar, type ParsedNode, Parser, type YAMLMap } from 'yaml';
+import { checkDepth, type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
+
+/** Aliases may add this many characters, so that a small file cannot fill memory. */
+const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
+
+export interface ComposeOptions {
+  /** Where the text starts in its file. */
+  base?: number;
+  /** May supply the items of the list at an offset, in place of those in the text. */
+  itemsAt?(offset: number): List['items'] | undefined;
+}
+
+/** Reads every document with the `yaml` package. Throws `SyntaxFault` rather than recover. */
+export function composeDocuments(text: string, options: ComposeOptions = {}): Node[] {
+  const { base = 0 } = options;
+  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
+  const converter = new Converter(options);
+  const documents: Node[] = [];
+  try {
+    for (const { contents, errors } of composer.compose(new Parser().parse(text), true)) {
+      const tree = converter.convert(contents, 0, base);
+      const [error] = errors;
+      if (error) throw new SyntaxFault(base + error.pos[0], error.message);
+      documents.push(tree);
+    }
+  } catch (error) {
+    if (error instanceof RangeError) checkDepth(Number.POSITIVE_INFINITY, base);
+    throw error;
+  }
+  return documents;
+}
+
+class Converter {
+  readonly #options: ComposeOptions;
+  readonly #anchors = new Map<string, { tree: Node; size: number }>();
+  #expansion = 0;
+
+  constructor(options: ComposeOptions) {
+    this.#options = options;
+  }
+
+  convert(node: ParsedNode | null, depth: number, nearby: number): Node {
+    if (!node) return plainScalar('', nearby);
+    const offset = (this.#options.base ?? 0) + node.range[0];
+    checkDepth(depth, offset);
+    if (isAlias(node)) return this.#resolve(node.source, offset);
+
+    const expansionBefore = this.#expansion;
+    let tree: Node;
+    if (isScalar(node)) {
+      const isPlain = node.type === 'PLAIN' && node.tag !== 'tag:yaml.org,2002:str';
+      tree = isPlain
+        ? plainScalar(node.source, offset)
+        : { type: 'text', text: node.source, offset };
+    } else if (isMap(node)) {
+      tree = { type: 'map', pairs: this.#pairs(node, depth, offset), offset };
+    } else {
+      const items = node.items.map((item) => this.convert(item, depth + 1, offset));
+      tree = { type: 'list', items: this.#options.itemsAt?.(offset) ?? items, offset };
+    }
+    if (node.anchor) {
+      const size = node.range[1] - node.range[0] + this.#expansion - expansionBefore;
+      this.#anchors.set(node.anchor, { tree, size });
+    }
+    return tree;
+  }
+
+  #resolve(name: string, offset: number): Node {
+    const anchor = this.#anchors.get(name);
+    if (!anchor) throw new SyntaxFault(offset, 'this alias has no anchor; quote a leading "*"');
+    this.#expansion += anchor.size;
+    if (this.#expansion > MAX_ALIAS_EXPANSION) {
+      throw new SyntaxFault(offset, 'aliases expand to more than 16 MiB');
+    }
+    return anchor.tree;
+  }
+
+  #pairs(map: YAMLMap.Parsed, depth: number, nearby: number): Pair[] {
+    const own: Pair[] = [];
+    const merged: Node[] = [];
+    for (const item of map.items) {
+      const key = this.convert(item.key, depth + 1, nearby);
+      const value = this.convert(item.value, depth + 1, key.offset);
+      const name = 'text' in key ? key.text : `(${key.type})`;
+      if (name !== '<<') own.push({ key: name, offset: key.offset, value });
+      else for (const source of value.type === 'list' ? value.items : [value]) merged.push(source);
+    }
+    if (merged.length === 0) return own;
+
+    // A map's own keys win over merged ones, and an earlier merge over a later one.
+    const taken = new Set(own.map(({ key }) => key));
+    for (const source of merged) {
+      if (source.type !== 'map') throw new SyntaxFault(source.offset, '"<<" can only merge maps');
+      for (const pair of source.pairs.toReversed()) {
+        if (!taken.has(pair.key)) own.push(pair);
+        taken.add(pair.key);
+      }
+    }
+    return own;
+  }
+}

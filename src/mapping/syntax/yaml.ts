@@ -1,0 +1,35 @@
+import { composeDocuments } from './compose.js';
+import { findLongLists, withoutLists } from './long-lists.js';
+import type { List, Node } from './tree.js';
+
+const LONG_LIST = 8 * 1024;
+/** An item that may hold an alias cannot be parsed apart from the rest. */
+const ANCHOR = /(?:^|[\s[{,])&[\w-]/;
+
+export interface YamlDocuments {
+  readonly documents: readonly Node[];
+  /** The text with its long lists blanked out, which is cheap to parse again. */
+  readonly outline: string;
+}
+
+/** Reads YAML or JSON text. Throws `SyntaxFault`, as may reading a long list later. */
+export function readYaml(text: string, longList = LONG_LIST): YamlDocuments {
+  const lists = text.length > longList && !ANCHOR.test(text) ? findLongLists(text, longList) : [];
+  if (lists.length > 0) {
+    const outline = withoutLists(text, lists);
+    // The cuts were right only if the real parser finds a list at each of them.
+    const unconfirmed = new Map(lists.map((list) => [list.start, list.items]));
+    const itemsAt = (offset: number): List['items'] | undefined => {
+      const items = unconfirmed.get(offset);
+      unconfirmed.delete(offset);
+      return items;
+    };
+    try {
+      const documents = composeDocuments(outline, { itemsAt });
+      if (unconfirmed.size === 0) return { documents, outline };
+    } catch (error) {
+      if (unconfirmed.size === 0) throw error;
+    }
+  }
+  return { documents: composeDocuments(text), outline: text };
+}
