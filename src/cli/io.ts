@@ -9,6 +9,8 @@ export interface Io {
   err(text: string): void;
   /** Lazy, because creating a stream costs milliseconds that the token commands do not have. */
   stream<K extends 'stdin' | 'stdout' | 'stderr'>(name: K): NodeJS.Process[K];
+  /** Whether someone could answer a prompt. Default: no. */
+  inputIsTerminal?(): boolean;
   /** Resolves on SIGTERM or SIGINT. Call it before starting what has to be stopped. */
   stopRequested(): Promise<void>;
   /** For a command that ran well and has a refusal or findings to report. */

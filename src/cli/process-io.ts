@@ -17,6 +17,7 @@ export const processIo: Io = {
   out: writer('stdout'),
   err: writer('stderr'),
   stream: (name) => process[name],
+  inputIsTerminal: () => process.stdin.isTTY === true,
   stopRequested: () =>
     new Promise((resolve) => {
       const stop = (): void => {

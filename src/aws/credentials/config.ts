@@ -1,0 +1,127 @@
+// The environment and the shared files, read as the AWS CLI reads them.
+import { type Env, homeOf } from '../../files/env.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import { parseIni, type Section, type Setting } from './ini.js';
+import type { AwsSettings } from './settings.js';
+import { shellWords } from './shell-words.js';
+import { Snapshot } from './snapshot.js';
+
+export interface Profile {
+  readonly name: string;
+  /** The keys of both files; the credentials file wins. */
+  readonly keys: Section;
+  readonly inConfigFile: Section;
+  readonly inCredentialsFile: Section;
+}
+
+const EMPTY: Section = new Map();
+
+/** Expands `~` and `$NAME`, as the AWS CLI does in the paths of its files. */
+export function expandPath(path: string, env: Env): string {
+  return path
+    .replace(/\$(?:(\w+)|\{(\w+)\})/g, (whole, bare, braced) => env[bare ?? braced] ?? whole)
+    .replace(/^~(?=$|[/\\])/, () => homeOf(env));
+}
+
+export function sharedFilePaths(settings: AwsSettings): Record<'config' | 'credentials', string[]> {
+  const { env, configFiles, credentialsFiles } = settings;
+  const paths = (given: readonly string[] | undefined, otherwise: string): string[] =>
+    (given?.length ? given : [otherwise]).map((path) => expandPath(path, env));
+  return {
+    config: paths(configFiles, env.AWS_CONFIG_FILE ?? '~/.aws/config'),
+    credentials: paths(credentialsFiles, env.AWS_SHARED_CREDENTIALS_FILE ?? '~/.aws/credentials'),
+  };
+}
+
+/** The first of these variables that is set and not empty. */
+export function fromEnv(env: Env, ...names: string[]): Setting | undefined {
+  const from = names.find((name) => env[name]);
+  return from ? { value: env[from] ?? '', from } : undefined;
+}
+
+export class AwsConfig {
+  readonly settings: AwsSettings;
+  readonly snapshot: Snapshot;
+  readonly profile: Profile;
+  /** What chose the profile; undefined when it is `default` for want of a choice. */
+  readonly profileFrom: string | undefined;
+  /** By kind and name, such as `profile prod` or `sso-session corp`. */
+  readonly #config = new Map<string, Section>();
+  readonly #credentials = new Map<string, Section>();
+
+  constructor(settings: AwsSettings, snapshot = new Snapshot()) {
+    this.settings = settings;
+    this.snapshot = snapshot;
+    const paths = sharedFilePaths(settings);
+    for (const path of paths.config) this.#merge(this.#config, path, configSectionName);
+    for (const path of paths.credentials) this.#merge(this.#credentials, path, (name) => name);
+
+    const chosen = settings.profile
+      ? { value: settings.profile, from: '--profile' }
+      : fromEnv(settings.env, 'AWS_PROFILE', 'AWS_DEFAULT_PROFILE');
+    this.profileFrom = chosen?.from;
+    this.profile = chosen ? this.requireProfile(chosen) : this.#profile('default');
+  }
+
+  requireProfile({ value: name, from }: Setting): Profile {
+    if (this.#config.has(`profile ${name}`) || this.#credentials.has(name)) {
+      return this.#profile(name);
+    }
+    const files = Object.values(sharedFilePaths(this.settings)).flat().join(' or ');
+    let fix = 'check the name with `aws configure list-profiles`';
+    if (this.#config.has(name)) fix = 'in the config file its header must start with "[profile "';
+    if (this.#credentials.has(`profile ${name}`)) {
+      fix = 'in the credentials file its header must not start with "[profile "';
+    }
+    throw new IamKubeError(
+      'profile-missing',
+      `${from}: no profile ${quote(name)} in ${files}; ${fix}`,
+    );
+  }
+
+  section(kind: 'sso-session' | 'services', { value: name, from }: Setting): Section {
+    const section = this.#config.get(`${kind} ${name}`);
+    if (section) return section;
+    const message = `${from}: the config file has no ${kind} section named ${quote(name)}; add it`;
+    throw new IamKubeError('profile-invalid', message);
+  }
+
+  /** A setting from its variable, `AWS_` and the key in capitals, or else from the profile. */
+  get(key: string): Setting | undefined {
+    const found =
+      fromEnv(this.settings.env, `AWS_${key.toUpperCase()}`) ?? this.profile.keys.get(key);
+    return found?.value ? found : undefined;
+  }
+
+  isOn(key: string): boolean {
+    return this.get(key)?.value.toLowerCase() === 'true';
+  }
+
+  #profile(name: string): Profile {
+    const inConfigFile = this.#config.get(`profile ${name}`) ?? EMPTY;
+    const inCredentialsFile = this.#credentials.get(name) ?? EMPTY;
+    const keys = new Map([...inConfigFile, ...inCredentialsFile]);
+    return { name, keys, inConfigFile, inCredentialsFile };
+  }
+
+  #merge(into: Map<string, Section>, path: string, nameOf: (header: string) => string): void {
+    const bytes = this.snapshot.read(path);
+    if (!bytes) return;
+    // Within one file, the later of [default] and [profile default] replaces the other whole.
+    const sections = new Map<string, Section>();
+    for (const [header, keys] of parseIni(bytes, path)) sections.set(nameOf(header), keys);
+    for (const [name, keys] of sections) {
+      const earlier = into.get(name);
+      into.set(name, earlier ? new Map([...earlier, ...keys]) : keys);
+    }
+  }
+}
+
+function configSectionName(header: string): string {
+  if (header === 'default') return 'profile default';
+  if (/^[\w-]+( [\w.-]+)?$/.test(header)) return header;
+  const words = shellWords(header);
+  // A header of any other shape names no profile, so it gets a name that no lookup asks for.
+  return words?.length === 2 && /^\S+$/.test(words[0] ?? '') ? words.join(' ') : `[${header}]`;
+}

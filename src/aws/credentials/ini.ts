@@ -1,0 +1,88 @@
+// The dialect of Python's configparser, with which the AWS CLI reads its files. No message here
+// quotes a line, as any line may hold a secret.
+import { isUtf8 } from 'node:buffer';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+
+const MAX_DEFAULT_KEYS = 64;
+
+/** A value, and where it was set: `file:line`, or the name of a variable or option. */
+export interface Setting {
+  readonly value: string;
+  readonly from: string;
+}
+
+export type Section = ReadonlyMap<string, Setting>;
+
+/** Sections by header. Keys are lower-cased; indented lines continue the value above them. */
+export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
+  if (!isUtf8(bytes)) {
+    throw new IamKubeError('file-invalid', `${path}: is not UTF-8 text; save it as UTF-8`);
+  }
+  const lines = bytes
+    .toString()
+    .replace(/^\ufeff/, '')
+    .split(/\r\n?|\n/);
+  const sections = new Map<string, Map<string, Setting>>();
+  let section: Map<string, Setting> | undefined;
+  let open: { value: string; from: string } | undefined;
+  let openIndent = 0;
+
+  lines.forEach((raw, index) => {
+    const line = raw.trim();
+    if (line === '' || line[0] === '#' || line[0] === ';') return;
+    const indent = raw.indexOf(line);
+    if (open && indent > openIndent) {
+      open.value += `\n${line}`;
+      return;
+    }
+
+    const from = `${path}:${index + 1}`;
+    const header = /^\[(.+)\]/.exec(line)?.[1];
+    if (header !== undefined) {
+      if (sections.has(header) && header !== 'DEFAULT') {
+        throw invalid(from, `section ${quote(header)} appears twice; merge the two`);
+      }
+      section = sections.get(header) ?? new Map();
+      sections.set(header, section);
+      open = undefined;
+      return;
+    }
+
+    const delimiter = line.search(/[=:]/);
+    if (delimiter < 1) throw invalid(from, 'expected "key = value", a [section] or a # comment');
+    if (!section) throw invalid(from, 'a setting comes before any section; put [default] above it');
+    const key = line.slice(0, delimiter).trimEnd().toLowerCase();
+    const earlier = section.get(key);
+    if (earlier) throw invalid(from, `repeats the key of ${earlier.from}; remove one of them`);
+    open = { value: line.slice(delimiter + 1).trimStart(), from };
+    openIndent = indent;
+    section.set(key, open);
+  });
+  return withDefaults(sections);
+}
+
+/** Every section inherits from `[DEFAULT]`, which is not the profile `[default]`. */
+function withDefaults(sections: Map<string, Section>): Map<string, Section> {
+  const defaults = sections.get('DEFAULT');
+  if (!defaults) return sections;
+  sections.delete('DEFAULT');
+  // Copying is bounded, so that a long [DEFAULT] cannot multiply a file's size.
+  const [, extra] = [...defaults][MAX_DEFAULT_KEYS] ?? [];
+  if (extra) throw invalid(extra.from, `[DEFAULT] has over ${MAX_DEFAULT_KEYS} keys`);
+  for (const [header, own] of sections) sections.set(header, new Map([...defaults, ...own]));
+  return sections;
+}
+
+/** A key in an indented block, such as `endpoint_url` under `sts =`. */
+export function nestedValue(block: Setting | undefined, key: string): Setting | undefined {
+  for (const line of block?.value.split('\n') ?? []) {
+    const [name = '', ...rest] = line.split('=');
+    if (block && name.trim() === key) return { value: rest.join('=').trim(), from: block.from };
+  }
+  return undefined;
+}
+
+function invalid(from: string, message: string): IamKubeError {
+  return new IamKubeError('file-invalid', `${from}: ${message}`);
+}

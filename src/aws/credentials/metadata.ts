@@ -1,0 +1,105 @@
+// Container and instance credentials. The SDK's providers take their addresses from process.env,
+// whatever environment we were given. These requests never go through a proxy.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '../../net/backoff.js';
+import { Origin, type OutgoingRequest } from '../../net/origin.js';
+import { hostOf, isLoopback } from '../../net/proxy.js';
+import { IamKubeError, messageOf } from '../../verdict/error.js';
+import type { AwsCredentials } from '../identity.js';
+import type { AwsConfig } from './config.js';
+import { credentialsIn, jsonObject } from './document.js';
+import { metadataIsDisabled, noCredentials } from './plan.js';
+import type { ContainerSource } from './source.js';
+
+/** The agents of ECS and of EKS Pod Identity. */
+const CONTAINER_HOSTS = ['169.254.170.2', '169.254.170.23', 'fd00:ec2::23'];
+const ROLES_PATH = 'meta-data/iam/security-credentials/';
+const OUTAGE_GRACE_MS = 5 * 60_000;
+
+type Request = Pick<OutgoingRequest, 'method' | 'headers' | 'timeoutMs'>;
+
+/** The body of a 200. Other bodies stay out of errors. */
+async function fetchText(url: URL, request: Request, attempts: number): Promise<string> {
+  const origin = new Origin(url, { env: {} });
+  const path = url.pathname + url.search;
+  try {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        const { status, body } = await origin.exchange({ ...request, path, maxReplyBytes: 65_536 });
+        if (status === 200) return body.toString();
+        throw new Error(`status ${status}`);
+      } catch (error) {
+        if (attempt >= attempts) throw error;
+        await sleep(backoffMs(attempt, 100, 1000));
+      }
+    }
+  } finally {
+    await origin.close();
+  }
+}
+
+export async function containerCredentials(source: ContainerSource): Promise<AwsCredentials> {
+  const failed = (problem: string): IamKubeError =>
+    new IamKubeError('container-credentials-failed', `${source.label}: ${problem}`);
+  const url = URL.parse(source.url);
+  const local =
+    url?.protocol === 'http:' && (isLoopback(hostOf(url)) || CONTAINER_HOSTS.includes(hostOf(url)));
+  if (!url || !(local || url.protocol === 'https:')) {
+    throw failed('the URL must be https, on loopback, or that of the ECS or EKS agent');
+  }
+  const { authorization } = source;
+  const headers = { accept: 'application/json', ...(authorization && { authorization }) };
+  const text = await fetchText(url, { headers, timeoutMs: 2000 }, 3).catch((error: unknown) => {
+    throw failed(`${messageOf(error)}; check the agent, and the role of the task or pod`);
+  });
+  const credentials = credentialsIn(jsonObject(text), source.label);
+  if (!credentials) throw failed('the reply holds no credentials; check the URL');
+  return credentials;
+}
+
+/** Starts an IMDSv2 session, and gives a reader of paths under `/latest/`. */
+async function openInstanceMetadata(config: AwsConfig): Promise<(path: string) => Promise<string>> {
+  const ipv6 = config.get('ec2_metadata_service_endpoint_mode')?.value.toLowerCase() === 'ipv6';
+  const endpoint =
+    config.get('ec2_metadata_service_endpoint')?.value ??
+    (ipv6 ? 'http://[fd00:ec2::254]' : 'http://169.254.169.254');
+  const url = (path: string): URL => new URL(`${endpoint.replace(/\/$/, '')}/latest/${path}`);
+  const timeoutMs = 1000 * (Number(config.get('metadata_service_timeout')?.value) || 1);
+  const attempts = Number(config.get('metadata_service_num_attempts')?.value) || 1;
+
+  const lifetime = { 'x-aws-ec2-metadata-token-ttl-seconds': '60' };
+  let headers = {};
+  try {
+    const request = { method: 'PUT', headers: lifetime, timeoutMs };
+    headers = { 'x-aws-ec2-metadata-token': await fetchText(url('api/token'), request, attempts) };
+  } catch (error) {
+    // A container behind a hop limit gets no token, yet may be allowed IMDSv1.
+    if (config.isOn('ec2_metadata_v1_disabled')) throw error;
+  }
+  return (path) => fetchText(url(path), { headers, timeoutMs }, attempts);
+}
+
+export async function instanceCredentials(config: AwsConfig): Promise<AwsCredentials> {
+  let text: string;
+  try {
+    const read = await openInstanceMetadata(config);
+    text = await read(ROLES_PATH + (await read(ROLES_PATH)).trim());
+  } catch (error) {
+    throw noCredentials(config, `instance metadata gave none (${messageOf(error)})`);
+  }
+  const credentials = credentialsIn(jsonObject(text), 'instance metadata');
+  if (!credentials) throw noCredentials(config, "the instance's role could not be assumed");
+
+  // During an outage, EC2 keeps serving credentials past their date, and STS keeps honouring them.
+  const { now = Date.now } = config.settings;
+  const overdue = credentials.expiration && credentials.expiration.getTime() <= now();
+  return overdue ? { ...credentials, expiration: new Date(now() + OUTAGE_GRACE_MS) } : credentials;
+}
+
+/** The region of this EC2 instance, for servers that call EC2. Tokens never ask for it. */
+export async function instanceRegion(config: AwsConfig): Promise<string | undefined> {
+  if (metadataIsDisabled(config.settings.env)) return undefined;
+  return openInstanceMetadata(config)
+    .then((read) => read('meta-data/placement/region'))
+    .catch(() => undefined);
+}

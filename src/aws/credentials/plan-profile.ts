@@ -1,0 +1,142 @@
+// What one profile offers by itself, in the order of botocore's ProfileProviderBuilder.
+import { createHash } from 'node:crypto';
+import { join, sep } from 'node:path';
+import { homeOf } from '../../files/env.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import { type AwsConfig, fromEnv, type Profile } from './config.js';
+import type { Section, Setting } from './ini.js';
+import type { WebIdentitySettings } from './settings.js';
+import { shellQuote, shellWords } from './shell-words.js';
+import { keyText, type Source } from './source.js';
+
+/** `withEnv` lets the web identity variables stand in for the profile's keys, one by one. */
+export function ownSource(
+  config: AwsConfig,
+  profile: Profile,
+  withEnv = false,
+): Source | undefined {
+  return (
+    profileWebIdentity(config, profile, withEnv) ??
+    sso(config, profile) ??
+    sectionKeys(profile.inCredentialsFile, `profile ${quote(profile.name)}`) ??
+    login(config, profile) ??
+    credentialProcess(profile) ??
+    sectionKeys(profile.inConfigFile, `profile ${quote(profile.name)}`)
+  );
+}
+
+export function invalidProfile({ from }: Setting, message: string): IamKubeError {
+  return new IamKubeError('profile-invalid', `${from}: ${message}`);
+}
+
+export function sectionKeys(section: Section | undefined, owner: string): Source | undefined {
+  const id = section?.get('aws_access_key_id');
+  if (!section || !id) return undefined;
+  const secret = section.get('aws_secret_access_key');
+  const token = section.get('aws_security_token') ?? section.get('aws_session_token');
+  const accessKeyId = keyText(id);
+  if (!accessKeyId || !secret?.value) {
+    const message = `${id.from}: ${owner} needs both aws_access_key_id and aws_secret_access_key in this file`;
+    throw new IamKubeError('credentials-invalid', message);
+  }
+  const sessionToken = token?.value ? keyText(token) : undefined;
+  const credentials = { accessKeyId, secretAccessKey: keyText(secret), sessionToken };
+  return { kind: 'keys', label: `the keys of ${owner} (${id.from})`, credentials };
+}
+
+export function webIdentity(config: AwsConfig, role: WebIdentitySettings, from: string): Source {
+  const { roleArn, tokenFile = '' } = role;
+  const token = role.token || config.snapshot.read(tokenFile)?.toString().trim();
+  if (!token) {
+    const message = `${from}: the web identity token file ${quote(tokenFile)} is missing or empty; check the path and its mount`;
+    throw new IamKubeError('file-unreadable', message);
+  }
+  const label = `role ${quote(roleArn)}, with the web identity token of ${from}`;
+  return { kind: 'web-identity', label, role, token };
+}
+
+function profileWebIdentity(
+  config: AwsConfig,
+  { keys }: Profile,
+  withEnv: boolean,
+): Source | undefined {
+  const env = withEnv ? config.settings.env : {};
+  const get = (key: string): Setting | undefined =>
+    fromEnv(env, `AWS_${key.toUpperCase()}`) ?? keys.get(key);
+  const file = get('web_identity_token_file');
+  if (!file?.value) return undefined;
+  const roleArn = get('role_arn')?.value;
+  if (!roleArn)
+    throw invalidProfile(file, 'a web identity needs a role; set role_arn or AWS_ROLE_ARN');
+  const role = { roleArn, sessionName: get('role_session_name')?.value, tokenFile: file.value };
+  return webIdentity(config, role, file.from);
+}
+
+function sso(config: AwsConfig, { name, keys }: Profile): Source | undefined {
+  const marker = keys.get('sso_role_name') ?? keys.get('sso_account_id');
+  if (!marker) return undefined;
+  const sessionName = keys.get('sso_session');
+  const session = sessionName && config.section('sso-session', sessionName);
+  const required = (key: string): string => {
+    const [own, shared] = [keys.get(key), session?.get(key)];
+    if (own && shared && own.value !== shared.value) {
+      throw invalidProfile(own, `${key} differs from that of ${shared.from}; remove one of them`);
+    }
+    const value = (own ?? shared)?.value;
+    if (value) return value;
+    throw invalidProfile(marker, `profile ${quote(name)} lacks ${key}; run \`aws configure sso\``);
+  };
+
+  const accountId = required('sso_account_id');
+  const roleName = required('sso_role_name');
+  const startUrl = required('sso_start_url');
+  const file = `${hash('sha1', sessionName?.value ?? startUrl)}.json`;
+  const loginPath = join(homeOf(config.settings.env), '.aws', 'sso', 'cache', file);
+  return {
+    kind: 'sso',
+    label: `SSO role ${quote(roleName)} in account ${quote(accountId)} (${marker.from})`,
+    profile: name,
+    accountId,
+    roleName,
+    region: required('sso_region'),
+    refreshable: session !== undefined,
+    loginPath,
+    login: config.snapshot.read(loginPath)?.toString(),
+  };
+}
+
+function login(config: AwsConfig, { name, keys }: Profile): Source | undefined {
+  const session = keys.get('login_session');
+  if (!session) return undefined;
+  const { env } = config.settings;
+  const folder = env.AWS_LOGIN_CACHE_DIRECTORY ?? join(homeOf(env), '.aws', 'login', 'cache');
+  // Read so that `aws logout`, which removes it, also ends what is cached.
+  const present = config.snapshot.read(join(folder, `${hash('sha256', session.value)}.json`));
+  if (!present) throw loginNeeded('aws login', name, 'has no console login');
+  const label = `the console login of ${quote(session.value)} (${session.from})`;
+  return { kind: 'login', label, profile: name };
+}
+
+export function loginNeeded(command: string, profile: string, problem: string): IamKubeError {
+  const fix = `run \`${command} --profile ${shellQuote(profile)}\``;
+  return new IamKubeError('login-required', `profile ${quote(profile)} ${problem}; ${fix}`);
+}
+
+function credentialProcess({ name, keys }: Profile): Source | undefined {
+  const setting = keys.get('credential_process');
+  if (!setting) return undefined;
+  // On Windows a backslash belongs to a path, unless it comes before a quote.
+  const text = sep === '\\' ? setting.value.replace(/\\(?!")/g, '\\\\') : setting.value;
+  const command = shellWords(text);
+  if (!command?.[0]) {
+    throw invalidProfile(setting, 'credential_process is empty or has an unclosed quote');
+  }
+  // The arguments stay out of the label: they may hold a secret.
+  const label = `credential_process ${quote(command[0])} of profile ${quote(name)} (${setting.from})`;
+  return { kind: 'process', label, command };
+}
+
+function hash(algorithm: string, text: string): string {
+  return createHash(algorithm).update(text).digest('hex');
+}

@@ -1,0 +1,25 @@
+import { statSync } from 'node:fs';
+import { readBytes } from '../../files/read.js';
+
+/**
+ * Reads each file once and remembers it. Credentials are made from these same bytes, so a cache
+ * entry is never filed under a content that changed while the credentials were being fetched.
+ */
+export class Snapshot {
+  readonly files = new Map<string, Buffer | undefined>();
+
+  /** As in the AWS CLI, anything but a regular file counts as missing. */
+  read(path: string): Buffer | undefined {
+    if (!this.files.has(path)) this.files.set(path, isFile(path) ? readBytes(path) : undefined);
+    return this.files.get(path);
+  }
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    // A container's user often may not even look into HOME.
+    return false;
+  }
+}

@@ -1,0 +1,102 @@
+// Where credentials will come from, as plain data. Planning reads local files and calls nothing,
+// so that a plan can be described, and used as a cache key, before any of it runs.
+import { IamKubeError } from '../../verdict/error.js';
+import type { AwsCredentials } from '../identity.js';
+import type { Setting } from './ini.js';
+import type { CredentialProvider, RoleSettings, WebIdentitySettings } from './settings.js';
+
+interface Step<Kind extends string> {
+  readonly kind: Kind;
+  /** For people. It holds no secret, and is no part of a cache key. */
+  readonly label: string;
+}
+
+export interface KeysSource extends Step<'keys'> {
+  readonly credentials: AwsCredentials;
+}
+
+export interface ProviderSource extends Step<'provider'> {
+  readonly provide: CredentialProvider;
+}
+
+export interface ProcessSource extends Step<'process'> {
+  readonly command: readonly string[];
+}
+
+export interface SsoSource extends Step<'sso'> {
+  readonly profile: string;
+  readonly accountId: string;
+  readonly roleName: string;
+  readonly region: string;
+  /** Only a login made through an sso-session section can be refreshed. */
+  readonly refreshable: boolean;
+  readonly loginPath: string;
+  readonly login: string | undefined;
+}
+
+/** The session that `aws login` makes. */
+export interface LoginSource extends Step<'login'> {
+  readonly profile: string;
+}
+
+export interface WebIdentitySource extends Step<'web-identity'> {
+  readonly role: WebIdentitySettings;
+  readonly token: string;
+}
+
+export interface ContainerSource extends Step<'container'> {
+  readonly url: string;
+  readonly authorization: string | undefined;
+}
+
+export interface RoleSource extends Step<'role'> {
+  readonly role: RoleSettings;
+  readonly mfaSerial?: string;
+  readonly source: Source;
+}
+
+export type Source =
+  | KeysSource
+  | ProviderSource
+  | ProcessSource
+  | SsoSource
+  | LoginSource
+  | WebIdentitySource
+  | ContainerSource
+  | Step<'instance'>
+  | RoleSource;
+
+/** The steps in the order that they run. */
+export function stepsOf(source: Source): Source[] {
+  return source.kind === 'role' ? [...stepsOf(source.source), source] : [source];
+}
+
+/** The first step, from which every role is assumed. */
+export function rootOf(source: Source): Source {
+  return source.kind === 'role' ? rootOf(source.source) : source;
+}
+
+/** Whether the same files and variables could give another identity next time. */
+export function isOpaque(source: Source): boolean {
+  return ['provider', 'process', 'container', 'instance'].includes(rootOf(source).kind);
+}
+
+/** The text of an access key, secret key or session token, which STS would otherwise just refuse. */
+export function keyText({ value, from }: Setting): string {
+  if (!/^["'\s]|\s$|\s[#;]|\n/.test(value)) return value;
+  const message = `${from}: the key has quotes, spaces, a comment or an indented line after it; leave only the key`;
+  throw new IamKubeError('credentials-invalid', message);
+}
+
+export function parseExpiration(text: unknown, from: string): Date | undefined {
+  if (text === undefined || text === null || text === '') return undefined;
+  // Old SSO logins end in "UTC". A time with no zone is UTC too, not local as Date would have it.
+  const [, time, zone] =
+    /^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|([+-]\d\d:?\d\d))?$/i.exec(
+      `${text}`,
+    ) ?? [];
+  const date = new Date(`${time}${zone ?? 'Z'}`);
+  if (time && !Number.isNaN(date.getTime())) return date;
+  const message = `${from}: the expiry is not a time such as 2030-01-02T03:04:05Z`;
+  throw new IamKubeError('credentials-invalid', message);
+}

@@ -1,0 +1,13 @@
+import { type Command, Option } from 'commander';
+import type { Flag } from './flag-table.js';
+import { booleanFlag } from './flags.js';
+
+export function addFlags(command: Command, table: readonly Flag[]): Command {
+  for (const { spec, description, choices } of table) {
+    const [name = spec, goBoolean] = spec.split(' [');
+    const option = goBoolean ? booleanFlag(name, description ?? '') : new Option(spec, description);
+    if (choices) option.choices(choices);
+    command.addOption(option.hideHelp(description === undefined));
+  }
+  return command;
+}
