@@ -1,4 +1,5 @@
 // A policy decides who becomes a role, so whatever is not understood is refused, never left out.
+import { isJsonObject, type JsonObject } from '../../files/json.js';
 import { type KeyPath, parseYaml } from '../../files/yaml.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
@@ -11,8 +12,6 @@ const PRINCIPAL_KEYS = ['AWS', 'Federated', 'Service'];
 
 export const POLICY_VERSION = '2012-10-17';
 const OLD_POLICY_VERSION = '2008-10-17';
-
-export type JsonObject = Readonly<Record<string, unknown>>;
 
 export interface Condition {
   /** As written, such as `ForAnyValue:StringLikeIfExists`. */
@@ -108,7 +107,7 @@ function conditions(value: unknown, path: KeyPath, fail: Fail): Condition[] {
 }
 
 function object(value: unknown, path: KeyPath, fail: Fail, keys?: string[]): JsonObject {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+  if (!isJsonObject(value)) {
     const hint = keys ? ` with keys from ${keys.join(', ')}` : '';
     throw fail(path, `${nameOf(path)} must be an object${hint}`);
   }
@@ -117,7 +116,7 @@ function object(value: unknown, path: KeyPath, fail: Fail, keys?: string[]): Jso
     const message = `a trust policy has no key ${quote(stray)} here; it takes ${keys.join(', ')}`;
     throw fail([...path, stray], message);
   }
-  return value as JsonObject;
+  return value;
 }
 
 /** IAM takes a lone value for a list of one, and reads numbers and booleans as their text. */

@@ -16,6 +16,15 @@ export interface WebIdentity {
   readonly sessionName?: string;
 }
 
+/** Whether IAM could take this as the URL of an OIDC provider. */
+export function isIssuerUrl(text: string): boolean {
+  return (
+    text.length <= 255 &&
+    /^https:\/\/[\w.:[\]-]+(\/[\w.~%+=:/-]*)?$/.test(text) &&
+    URL.canParse(text)
+  );
+}
+
 /** The issuer without its scheme: the end of the provider's ARN, and the start of its keys. */
 export function providerName(issuer: string): string {
   return issuer.replace(/^https:\/\//, '').replace(/^([^/]+):443(?=\/|$)/, '$1');

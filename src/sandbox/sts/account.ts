@@ -1,7 +1,14 @@
 import * as z from 'zod';
 import { PARTITIONS } from '../../aws/partitions.js';
+import {
+  parseTrustPolicy,
+  readTrustPolicy,
+  type TrustPolicy,
+} from '../../aws/trust-policy/parse.js';
+import { isIssuerUrl } from '../../aws/trust-policy/web-identity.js';
 import { decode } from '../../files/schema.js';
-import { parseYaml } from '../../files/yaml.js';
+import { type KeyPath, parseYaml, type YamlFile } from '../../files/yaml.js';
+import { messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 
 const named = {
@@ -19,18 +26,30 @@ const userSchema = z.strictObject({
 const roleSchema = z.strictObject({
   ...named,
   maxSessionDuration: z.coerce.number().int().min(3600).max(43_200).default(3600),
+  trustPolicy: z.unknown().optional(),
+});
+const providerSchema = z.strictObject({
+  url: z.string().refine(isIssuerUrl, 'expected an https URL with no query'),
+  clientIds: z.array(z.string().min(1).max(255)).max(100).default(['sts.amazonaws.com']),
+  certificateAuthority: z
+    .string()
+    .includes('-----BEGIN CERTIFICATE-----', 'expected PEM')
+    .optional(),
 });
 const accountSchema = z.strictObject({
   account: z.string().regex(/^\d{12}$/, 'expected 12 digits'),
   partition: z.enum(PARTITIONS.map(({ id }) => id)).default('aws'),
   users: z.array(userSchema).default([]),
   roles: z.array(roleSchema).default([]),
+  oidcProviders: z.array(providerSchema).default([]),
 });
 
 /** The pretend AWS account that the sandbox serves. */
-export type Account = z.output<typeof accountSchema>;
+export type Account = Omit<z.output<typeof accountSchema>, 'roles'> & { roles: Role[] };
 export type User = z.output<typeof userSchema>;
-export type Role = z.output<typeof roleSchema>;
+/** A role with no trust policy trusts its own account. */
+export type Role = Omit<z.output<typeof roleSchema>, 'trustPolicy'> & { trustPolicy: TrustPolicy };
+export type Provider = z.output<typeof providerSchema>;
 
 export function parseAccount(text: string, source: string): Account {
   const file = parseYaml(text, source, { scalarsAsText: true });
@@ -52,7 +71,32 @@ export function parseAccount(text: string, source: string): Account {
     'name',
     account.roles.map(({ name }) => name),
   );
-  return account;
+  unique(
+    'oidcProviders',
+    'url',
+    account.oidcProviders.map(({ url }) => url),
+  );
+
+  const ownAccount = {
+    Statement: { Effect: 'Allow', Principal: { AWS: account.account }, Action: 'sts:AssumeRole' },
+  };
+  const roles = account.roles.map(({ trustPolicy = ownAccount, ...role }, index) => ({
+    ...role,
+    trustPolicy: policyAt(file, ['roles', index, 'trustPolicy'], trustPolicy),
+  }));
+  return { ...account, roles };
+}
+
+/** A policy is written as YAML in place, or as a string of JSON. */
+function policyAt(file: YamlFile, path: KeyPath, value: unknown): TrustPolicy {
+  if (typeof value !== 'string') {
+    return readTrustPolicy(value, (within, message) => file.errorAt([...path, ...within], message));
+  }
+  try {
+    return parseTrustPolicy(value, 'trustPolicy');
+  } catch (error) {
+    throw file.errorAt(path, messageOf(error));
+  }
 }
 
 export function arnOf(

@@ -1,72 +1,56 @@
-import { type Account, arnOf, type Role } from './account.js';
-import { type Caller, callerOf, type Keyring } from './keyring.js';
+import type { TrustRequest } from '../../aws/trust-policy/evaluate.js';
+import { arnOf } from './account.js';
+import type { Caller } from './keyring.js';
 import { StsError, type Tree } from './protocol.js';
+import {
+  type ActionContext,
+  HOUR_SECONDS,
+  roleParameters,
+  startRoleSession,
+  trustingRole,
+  validated,
+} from './role-session.js';
 
-const HOUR_SECONDS = 3600;
-
-export interface ActionContext {
-  account: Account;
-  keyring: Keyring;
-  parameters: URLSearchParams;
-  nowMs: number;
-}
-
+/** The sandbox has no identity policies: whom the trust policy admits may assume the role. */
 export function assumeRole(caller: Caller, context: ActionContext): Tree {
-  const { account, parameters } = context;
-  const roleArn = validated(parameters, 'RoleArn', /^.{20,2048}$/);
-  const sessionName = validated(parameters, 'RoleSessionName', /^[\w+=,.@-]{2,64}$/);
+  const { parameters } = context;
+  const { roleArn, sessionName } = roleParameters(parameters);
   if (parameters.has('ExternalId')) validated(parameters, 'ExternalId', /^[\w+=,.@:/-]{2,1224}$/);
   if (parameters.has('TokenCode')) validated(parameters, 'TokenCode', /^\d{6}$/);
 
-  const role = account.roles.find((candidate) => arnOf(account, 'role', candidate) === roleArn);
-  const { type, account: callerAccount } = caller.principal;
-  const mayAssume =
-    (type === 'user' || type === 'assumed-role') && callerAccount === account.account;
-  if (!role || !mayAssume) {
-    const message = `User: ${caller.arn} is not authorized to perform: sts:AssumeRole on resource: ${roleArn}`;
-    throw new StsError(403, 'AccessDenied', message);
-  }
+  const { type } = caller.principal;
+  const refusal = `User: ${caller.arn} is not authorized to perform: sts:AssumeRole on resource: ${roleArn}`;
+  if (type !== 'user' && type !== 'assumed-role') throw new StsError(403, 'AccessDenied', refusal);
+  const role = trustingRole(roleArn, requestOf(caller, context), refusal, context);
   // Role chaining limits a session to an hour.
   const maxSeconds = type === 'assumed-role' ? HOUR_SECONDS : role.maxSessionDuration;
   return startRoleSession(role, sessionName, maxSeconds, context);
 }
 
-function startRoleSession(
-  role: Role,
-  sessionName: string,
-  maxSeconds: number,
-  { account, keyring, parameters, nowMs }: ActionContext,
-): Tree {
-  const seconds = Number(parameters.get('DurationSeconds') ?? HOUR_SECONDS);
-  if (!Number.isInteger(seconds) || seconds < 900) throw invalid('DurationSeconds');
-  if (seconds > maxSeconds) {
-    const message =
-      'The requested DurationSeconds exceeds the MaxSessionDuration set for this role.';
-    throw new StsError(400, 'ValidationError', message);
-  }
-  const session = callerOf(
-    `arn:${account.partition}:sts::${account.account}:assumed-role/${role.name}/${sessionName}`,
+function requestOf(caller: Caller, { account, parameters }: ActionContext): TrustRequest {
+  const { type, name, canonicalArn } = caller.principal;
+  const isUser = type === 'user';
+  // A session's ARN lacks its role's path, and policies name the role with it.
+  const ownRole = account.roles.find(
+    (role) => arnOf(account, 'role', { ...role, path: '/' }) === canonicalArn,
   );
-  const credentials = keyring.startSession(session, nowMs + seconds * 1000);
+  const principalArn = ownRole ? arnOf(account, 'role', ownRole) : canonicalArn;
+  const withMfa = parameters.has('SerialNumber') && parameters.has('TokenCode');
   return {
-    Credentials: {
-      AccessKeyId: credentials.accessKeyId,
-      SecretAccessKey: credentials.secretAccessKey,
-      SessionToken: credentials.sessionToken,
-      Expiration: credentials.expiration,
+    action: 'sts:AssumeRole',
+    caller: { type: 'aws', arns: [caller.arn, principalArn] },
+    context: {
+      'aws:PrincipalArn': [principalArn],
+      'aws:PrincipalAccount': [caller.principal.account],
+      'aws:PrincipalType': [isUser ? 'User' : 'AssumedRole'],
+      'aws:userid': [caller.userId],
+      'aws:username': isUser ? [name] : [],
+      // A request signed with a long-term key lacks this key altogether.
+      'aws:MultiFactorAuthPresent': withMfa || !isUser ? [`${withMfa}`] : [],
+      'aws:SecureTransport': ['true'],
+      'sts:ExternalId': parameters.getAll('ExternalId'),
+      'sts:RoleSessionName': parameters.getAll('RoleSessionName'),
+      'sts:SourceIdentity': parameters.getAll('SourceIdentity'),
     },
-    AssumedRoleUser: { AssumedRoleId: session.userId, Arn: session.arn },
-    SourceIdentity: parameters.get('SourceIdentity') ?? undefined,
   };
-}
-
-function validated(parameters: URLSearchParams, name: string, pattern: RegExp): string {
-  const value = parameters.get(name) ?? '';
-  if (!pattern.test(value)) throw invalid(name);
-  return value;
-}
-
-function invalid(name: string): StsError {
-  const message = `1 validation error detected: Value at '${name}' failed to satisfy constraint`;
-  return new StsError(400, 'ValidationError', message);
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AwsCredentials } from '../../aws/identity.js';
+import type { TrustResult } from '../../aws/trust-policy/evaluate.js';
 import type { KeyPair } from '../../pki/certificate.js';
 import { type Request, type Response, readBody } from '../../serving/http.js';
 import { listen } from '../../serving/listener.js';
@@ -9,14 +10,16 @@ import { assumeRole } from './assume-role.js';
 import { FAULTS, type Fault } from './faults.js';
 import { callerOf, Keyring } from './keyring.js';
 import { StsError, sendError, sendResult, type Tree } from './protocol.js';
+import type { ActionContext } from './role-session.js';
 import { SAMPLE_ACCOUNT } from './sample.js';
 import { authenticate, type SignedRequest } from './sigv4.js';
+import { assumeRoleWithWebIdentity } from './web-identity.js';
 
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_LOGGED_CALLS = 10_000;
 
 export interface StsOptions {
-  /** Users and roles, as YAML text or as `parseAccount` gives them. Default: a sample account. */
+  /** Users, roles and OIDC providers, as YAML text or as `parseAccount` gives them. Default: a sample account. */
   account?: string | Account;
   /** Default: a free one. The address is always 127.0.0.1. */
   port?: number;
@@ -27,13 +30,15 @@ export interface StsOptions {
 export interface StsCallRecord {
   action: string;
   host: string;
-  /** Without the X-Amz-* parameters of a presigned URL. */
+  /** Without a web identity token, or the X-Amz-* parameters of a presigned URL. */
   parameters: Record<string, string>;
   /** The signer, once its signature has been checked. */
   callerArn?: string;
   accessKeyId?: string;
   /** The error code, or the name of the fault. */
   error?: string;
+  /** What the role's trust policy made of the call, condition by condition. */
+  trust?: TrustResult;
 }
 
 export interface Sts {
@@ -69,15 +74,23 @@ export async function startSts(options: StsOptions = {}): Promise<Sts> {
     parameters: URLSearchParams,
     call: StsCallRecord,
   ): Promise<Tree> {
+    const version = parameters.get('Version');
+    const action = version === '2011-06-15' && call.action;
+    const onTrust = (result: TrustResult): void => {
+      call.trust = result;
+    };
+    const context: ActionContext = { account, keyring, parameters, nowMs: now(), onTrust };
+    // The token is the whole credential: this call is not signed.
+    if (action === 'AssumeRoleWithWebIdentity') return assumeRoleWithWebIdentity(context);
+
     const caller = await authenticate(signed, keyring, now());
     call.callerArn = caller.arn;
     call.accessKeyId = caller.accessKeyId;
-    const version = parameters.get('Version');
-    switch (version === '2011-06-15' && call.action) {
+    switch (action) {
       case 'GetCallerIdentity':
         return { Arn: caller.arn, UserId: caller.userId, Account: caller.principal.account };
       case 'AssumeRole':
-        return assumeRole(caller, { account, keyring, parameters, nowMs: now() });
+        return assumeRole(caller, context);
       default: {
         const message = `Could not find operation ${call.action} for version ${version}`;
         throw new StsError(400, 'InvalidAction', message);
@@ -92,7 +105,9 @@ export async function startSts(options: StsOptions = {}): Promise<Sts> {
     const call: StsCallRecord = {
       action: parameters.get('Action') ?? '',
       host: request.headers.host ?? '',
-      parameters: Object.fromEntries([...parameters].filter(([name]) => !/^X-Amz-/.test(name))),
+      parameters: Object.fromEntries(
+        [...parameters].filter(([name]) => !/^(X-Amz-|WebIdentityToken$)/i.test(name)),
+      ),
       error: sts.fault,
     };
     if (sts.calls.push(call) > MAX_LOGGED_CALLS) sts.calls.shift();
