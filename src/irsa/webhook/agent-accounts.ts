@@ -1,0 +1,44 @@
+// The file that lists the accounts whose pods get container credentials from a node's agent.
+import { z } from 'zod';
+import { type Reloading, reloading } from '../../files/reloading.js';
+import { decode } from '../../files/schema.js';
+import { parseYaml } from '../../files/yaml.js';
+import type { Logger } from '../../serving/log.js';
+import { messageOf } from '../../verdict/error.js';
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+
+/** Go matches the names of JSON fields without regard to case. */
+function respell(...names: string[]): (value: unknown) => unknown {
+  const spelling = new Map(names.map((name) => [name.toLowerCase(), name]));
+  return (value) => {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    const fields = Object.entries(value);
+    return Object.fromEntries(fields.map(([key, it]) => [spelling.get(key.toLowerCase()) ?? key, it]));
+  };
+}
+
+const name = z.string().trim().min(1);
+const identity = z.preprocess(
+  respell('namespace', 'serviceAccount'),
+  z.object({ namespace: name, serviceAccount: name }),
+);
+const schema = z.preprocess(
+  respell('identities'),
+  z.strictObject({ identities: z.array(identity).nullish() }).nullable(),
+);
+
+/** The `namespace/name` of each account in the file. */
+export function parseAgentAccounts(text: string, source: string): ReadonlySet<string> {
+  const identities = decode(parseYaml(text, source, { scalarsAsText: true }), schema)?.identities;
+  return new Set(identities?.map((it) => `${it.namespace}/${it.serviceAccount}`));
+}
+
+export function watchAgentAccounts(file: string, logger: Logger): Reloading<ReadonlySet<string>> {
+  return reloading([file], {
+    maxBytes: MAX_FILE_BYTES,
+    parse: ([text = '']) => parseAgentAccounts(text, file),
+    onReload: ({ size }) => logger.info('container credentials reloaded', { identities: size }),
+    onError: (error) => logger.error('container credentials kept', { error: messageOf(error) }),
+  });
+}

@@ -1,0 +1,112 @@
+import { parseYaml } from '../../files/yaml.js';
+import type { KubeClient } from '../../kube/client.js';
+import { Mirror } from '../../kube/mirror.js';
+import { apiPath } from '../../kube/path.js';
+import type { ConfigMap } from '../../kube/types.js';
+import type { Logger } from '../../serving/log.js';
+import { IamKubeError, messageOf } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import type { Reason } from '../../verdict/verdict.js';
+import { type AccountConfig, readAccount } from './annotations.js';
+import type { InjectionSettings } from './settings.js';
+
+const NAME = 'pod-identity-webhook';
+const FIELDS = {
+  roleArn: 'RoleARN',
+  audience: 'Audience',
+  regionalSts: 'UseRegionalSTS',
+  tokenExpiration: 'TokenExpiration',
+};
+/** Go matches the names of JSON fields without regard to case. */
+const FIELD_BY_LOWER_CASE = new Map(Object.values(FIELDS).map((it) => [it.toLowerCase(), it]));
+
+export interface RoleTable {
+  /** By `namespace/name`, where the namespace may be `*`. */
+  readonly entries: ReadonlyMap<string, AccountConfig>;
+  /** One line for each entry that is left out or has a bad value. */
+  readonly problems: readonly string[];
+}
+
+/** Reads the `config` key. A bad entry spoils only itself; a bad document throws. */
+export function parseRoleTable(text: string, settings: InjectionSettings): RoleTable {
+  const file = parseYaml(text, `ConfigMap ${NAME}, key config`, { scalarsAsText: true });
+  const table = file.value ?? {};
+  if (!isObject(table)) throw file.errorAt([], 'expected an object whose keys are namespace/name');
+
+  // An entry is regional only if it says so, and its role is never completed, as in the original.
+  const defaults = { ...settings, regionalSts: false, roleArnPrefix: undefined };
+  const entries = new Map<string, AccountConfig>();
+  const problems: string[] = [];
+  for (const [key, entry] of Object.entries(table)) {
+    if (!/^(\*|[^/*]+)\/[^/*]+$/.test(key)) {
+      problems.push(`${quote(key)}: expected namespace/name or */name; the entry is left out`);
+      continue;
+    }
+    const account = readEntry(entry, defaults);
+    entries.set(key, account);
+    problems.push(...(account.faults ?? []).map(({ message }) => `${quote(key)}: ${message}`));
+  }
+  return { entries, problems };
+}
+
+function readEntry(entry: unknown, settings: InjectionSettings): AccountConfig {
+  const values: Record<string, string> = {};
+  let problem = isObject(entry) ? undefined : 'is not an object';
+  for (const [key, value] of isObject(entry) ? Object.entries(entry) : []) {
+    const field = FIELD_BY_LOWER_CASE.get(key.toLowerCase());
+    if (!field) problem = `has the unknown field ${quote(key, 80)}`;
+    else if (typeof value === 'string') values[field] = value;
+    else if (value !== null) problem = `has a list or object as its ${field}`;
+  }
+  if (values[FIELDS.tokenExpiration] === '0') delete values[FIELDS.tokenExpiration];
+  const account = readAccount(values, settings, FIELDS);
+  if (!problem) return account;
+  const fault: Reason = { code: 'irsa-config-invalid', message: `the ConfigMap entry ${problem}` };
+  return { ...account, faults: [fault, ...(account.faults ?? [])] };
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Follows the ConfigMap that gives roles to accounts without annotating them. */
+export class ConfigMapRoles {
+  /** Set while the ConfigMap does not parse. The last good entries stay in use. */
+  fault: Reason | undefined;
+  readonly mirror: Mirror<ConfigMap, string>;
+  #entries: RoleTable['entries'] = new Map();
+  #text = '';
+
+  constructor(client: KubeClient, namespace: string, settings: InjectionSettings, logger: Logger) {
+    this.mirror = new Mirror<ConfigMap, string>(client, {
+      path: apiPath`/api/v1/namespaces/${namespace}/configmaps`,
+      query: { fieldSelector: `metadata.name=${NAME}` },
+      select: ({ data }) => data?.config ?? '',
+      onChange: () => this.#load(this.mirror.items.get(`${namespace}/${NAME}`), settings, logger),
+      onError: (error) => logger.error('cannot watch the ConfigMap', { error: messageOf(error) }),
+    });
+  }
+
+  /** Throws `irsa-not-ready` until the ConfigMap has been read once. */
+  find(namespace: string, name: string): AccountConfig | undefined {
+    if (!this.mirror.synced) {
+      throw new IamKubeError('irsa-not-ready', `the ConfigMap ${NAME} has not been read yet`);
+    }
+    return this.#entries.get(`${namespace}/${name}`) ?? this.#entries.get(`*/${name}`);
+  }
+
+  #load(text = '', settings: InjectionSettings, logger: Logger): void {
+    if (text === this.#text) return;
+    this.#text = text;
+    try {
+      const { entries, problems } = parseRoleTable(text, settings);
+      this.#entries = entries;
+      this.fault = undefined;
+      for (const problem of problems) logger.warn('ConfigMap entry is faulty', { problem });
+      logger.info('ConfigMap loaded', { entries: entries.size });
+    } catch (error) {
+      this.fault = { code: 'irsa-config-invalid', message: messageOf(error) };
+      logger.error('ConfigMap not loaded', { reason: this.fault.code, error: this.fault.message });
+    }
+  }
+}

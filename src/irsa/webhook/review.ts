@@ -1,0 +1,126 @@
+// The AdmissionReview on the wire. The caller is not authenticated, so nothing about the body is
+// assumed. A pod may hold secrets in its variables, so no message repeats any of it.
+import { IamKubeError } from '../../verdict/error.js';
+import { describeReason, type Reason } from '../../verdict/verdict.js';
+import type { Addition } from './patch.js';
+import type { Method, Pod } from './pod.js';
+
+const API_VERSIONS: readonly unknown[] = ['admission.k8s.io/v1', 'admission.k8s.io/v1beta1'];
+/** Each container adds to the patch, so this bounds the reply. */
+const MAX_CONTAINERS = 1000;
+/** Only names of these forms go into a lookup. kube-apiserver allows no others. */
+const NAMESPACE = /^[a-z0-9][a-z0-9-]{0,62}$/;
+const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
+
+type Fields = Record<string, unknown>;
+
+export interface Review {
+  readonly apiVersion: string;
+  readonly request: Fields & { uid: string };
+}
+
+export interface NewPod {
+  readonly namespace: string;
+  readonly pod: Pod;
+}
+
+export type Admission =
+  | {
+      readonly allowed: true;
+      /** Absent when the pod has no AWS identity. */
+      readonly method?: Method;
+      readonly patch: readonly Addition[];
+      readonly warnings: readonly Reason[];
+    }
+  | { readonly allowed: false; readonly status: number; readonly reason: Reason };
+
+/** Reads just enough to address a reply. Throws `irsa-review-invalid`. */
+export function parseReview(body: string): Review {
+  let review: unknown;
+  try {
+    review = JSON.parse(body);
+  } catch {
+    throw invalid('the body is not JSON');
+  }
+  if (!isFields(review) || review.kind !== 'AdmissionReview') {
+    throw invalid('the body is not an AdmissionReview');
+  }
+  if (!API_VERSIONS.includes(review.apiVersion)) {
+    throw invalid(`apiVersion is not ${API_VERSIONS.join(' or ')}`);
+  }
+  if (!isFields(review.request) || typeof review.request.uid !== 'string') {
+    throw invalid('request.uid is missing');
+  }
+  return review as unknown as Review;
+}
+
+/** The pod being created, or undefined for any other request. Throws `irsa-review-invalid`. */
+export function newPodOf({ request }: Review): NewPod | undefined {
+  const { operation = 'CREATE', kind, namespace, object: pod } = request;
+  // An existing pod's containers and volumes cannot change, so a patch would fail the update.
+  if (operation !== 'CREATE' || (isFields(kind) && kind.kind !== 'Pod')) return undefined;
+  if (!isName(namespace, NAMESPACE)) throw invalid('request.namespace is not a namespace');
+  if (!isFields(pod) || !isFields(pod.spec)) throw invalid('request.object is not a pod');
+
+  const { spec } = pod;
+  const metadata = fieldsAt(pod.metadata, 'metadata');
+  fieldsAt(metadata.labels, 'metadata.labels');
+  for (const value of Object.values(fieldsAt(metadata.annotations, 'metadata.annotations'))) {
+    if (typeof value !== 'string') throw invalid("the pod's annotations are not all strings");
+  }
+  if (spec.serviceAccountName && !isName(spec.serviceAccountName, ACCOUNT_NAME)) {
+    throw invalid("the pod's spec.serviceAccountName is not the name of a ServiceAccount");
+  }
+  listAt(spec.volumes, 'spec.volumes');
+  for (const name of ['initContainers', 'containers']) {
+    const containers = listAt(spec[name], name);
+    if (containers.length > MAX_CONTAINERS) {
+      throw invalid(`the pod has more than ${MAX_CONTAINERS} ${name}`);
+    }
+    for (const container of containers) {
+      listAt(container.env, 'env');
+      listAt(container.volumeMounts, 'volumeMounts');
+    }
+  }
+  return { namespace, pod: pod as unknown as Pod };
+}
+
+/** The reply, in the version that was asked in. */
+export function replyTo({ apiVersion, request: { uid } }: Review, admission: Admission): object {
+  const response: Fields = { uid, allowed: admission.allowed };
+  if (admission.allowed) {
+    const { patch, warnings } = admission;
+    if (warnings.length > 0) response.warnings = warnings.map(describeReason);
+    if (patch.length > 0) {
+      response.patchType = 'JSONPatch';
+      response.patch = Buffer.from(JSON.stringify(patch)).toString('base64');
+    }
+  } else {
+    response.status = { code: admission.status, message: describeReason(admission.reason) };
+  }
+  return { apiVersion, kind: 'AdmissionReview', response };
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function isName(value: unknown, form: RegExp): value is string {
+  return typeof value === 'string' && form.test(value);
+}
+
+function fieldsAt(value: unknown, name: string): Fields {
+  if (value === undefined || value === null) return {};
+  if (isFields(value)) return value;
+  throw invalid(`the pod's ${name} is not an object`);
+}
+
+function listAt(value: unknown, name: string): Fields[] {
+  if (value === undefined || value === null) return [];
+  if (Array.isArray(value) && value.every(isFields)) return value;
+  throw invalid(`the pod's ${name} is not a list of objects`);
+}
+
+function invalid(message: string): IamKubeError {
+  return new IamKubeError('irsa-review-invalid', message);
+}

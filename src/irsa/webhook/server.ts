@@ -1,0 +1,166 @@
+import { X509Certificate } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TlsOptions } from 'node:tls';
+import type { KubeClient } from '../../kube/client.js';
+import type { KeyPair } from '../../pki/certificate.js';
+import { type Handler, pathOf, sendJson, sendText } from '../../serving/http.js';
+import { type KeyPairFiles, watchKeyPair } from '../../serving/key-pair.js';
+import { type Listener, listen } from '../../serving/listener.js';
+import type { Logger } from '../../serving/log.js';
+import { sendMetrics } from '../../serving/metrics.js';
+import { Accounts } from './accounts.js';
+import { createAdmitter } from './admit.js';
+import { watchAgentAccounts } from './agent-accounts.js';
+import { CertificateKeeper, type SelfMadeCertificate } from './certificate-keeper.js';
+import { expiryOf } from './certificate-plan.js';
+import { ConfigMapRoles } from './config-map.js';
+import { createMetrics } from './metrics.js';
+import { createMutateHandler } from './mutate-handler.js';
+import { DEFAULT_SETTINGS, type InjectionSettings } from './settings.js';
+
+export interface IrsaWebhookOptions {
+  /** The caller closes it. */
+  client: KubeClient;
+  address: string;
+  /** 0 picks a free port. */
+  port: number;
+  /** Plain HTTP, for /metrics and the probes. Without it, there is no such listener. */
+  metricsPort?: number;
+  certificate: KeyPair | KeyPairFiles | SelfMadeCertificate;
+  tls?: TlsOptions;
+  /** Of the ConfigMap and the certificate's Secret. */
+  namespace: string;
+  settings?: InjectionSettings;
+  watchConfigMap?: boolean;
+  containerCredentialsFile?: string;
+  lookupGraceMs?: number;
+  /** Serves the cache at /debug/alpha/cache on the metrics port. */
+  debugHandlers?: boolean;
+  logger: Logger;
+}
+
+export interface IrsaWebhook {
+  /** Reviews go to `${url}/mutate`. */
+  readonly url: string;
+  readonly metricsUrl?: string;
+  /** Resolves with true once the caches are full, or with false if it is closed before that. */
+  whenReady(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+/** Listens at once. Until its caches are full it is not ready, and answers by live lookups. */
+export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<IrsaWebhook> {
+  const { client, address, namespace, logger, settings = DEFAULT_SETTINGS } = options;
+  const followers: { stop(): void }[] = [];
+  let secure: Listener | undefined;
+  let plain: Listener | undefined;
+  let keyPair: KeyPair;
+  let closed = false;
+
+  async function close(): Promise<void> {
+    closed = true;
+    await Promise.all([secure?.close(), plain?.close()]);
+    for (const follower of followers) follower.stop();
+  }
+  function onRenewed(renewed: KeyPair): void {
+    keyPair = renewed;
+    secure?.updateTls(renewed);
+  }
+
+  const metrics = createMetrics(() => ({
+    accounts: accounts.mirror.items.size,
+    watchesLive: mirrors.every((mirror) => mirror.live),
+    configMapValid: !configMap?.fault,
+    certificateExpiresAtMs: expiryOf(new X509Certificate(keyPair.cert)),
+  }));
+  const file = options.containerCredentialsFile;
+  const configMap = options.watchConfigMap
+    ? new ConfigMapRoles(client, namespace, settings, logger)
+    : undefined;
+  const graceMs = options.lookupGraceMs;
+  const accounts = new Accounts({ client, settings, graceMs, onLookup: metrics.lookup, logger });
+  const mirrors = configMap ? [accounts.mirror, configMap.mirror] : [accounts.mirror];
+  followers.push(...mirrors);
+  // Readiness survives a lost watch: every replica loses it together, and the cache still serves.
+  const isReady = (): boolean => !closed && mirrors.every((mirror) => mirror.synced);
+  const probes: Routes = {
+    '/healthz': (_, response) => sendText(response, 200, 'ok'),
+    '/readyz': (_, response) =>
+      isReady() ? sendText(response, 200, 'ok') : sendText(response, 503, 'not synced'),
+  };
+
+  try {
+    const agentAccounts = file ? watchAgentAccounts(file, logger) : undefined;
+    if (agentAccounts) followers.push(agentAccounts);
+    const admit = createAdmitter({ accounts, configMap, agentAccounts }, settings);
+    const handler = route({ ...probes, '/mutate': createMutateHandler(admit, metrics, logger) });
+    const first = await followCertificate(options, onRenewed, followers);
+    keyPair = first;
+    const { port, tls } = options;
+    secure = await listen({ address, port, keyPair, tls, handler, logger });
+    if (keyPair !== first) secure.updateTls(keyPair);
+
+    if (options.metricsPort !== undefined) {
+      const routes: Routes = {
+        ...probes,
+        '/metrics': (_, response) => sendMetrics(response, metrics.registry),
+      };
+      if (options.debugHandlers) routes['/debug/alpha/cache'] = dumpCache(accounts);
+      plain = await listen({ address, port: options.metricsPort, handler: route(routes), logger });
+    }
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  return {
+    url: secure.url,
+    metricsUrl: plain?.url,
+    async whenReady() {
+      while (!closed && !isReady()) await sleep(20);
+      return !closed;
+    },
+    close,
+  };
+}
+
+async function followCertificate(
+  { certificate, client, namespace, logger }: IrsaWebhookOptions,
+  onRenewed: (pair: KeyPair) => void,
+  followers: { stop(): void }[],
+): Promise<KeyPair> {
+  if ('cert' in certificate) return certificate;
+  if ('certFile' in certificate) {
+    const files = watchKeyPair(certificate, logger, onRenewed);
+    followers.push(files);
+    return files.current;
+  }
+  const keeper = new CertificateKeeper({ ...certificate, client, namespace, onRenewed, logger });
+  followers.push(keeper);
+  return keeper.start();
+}
+
+type Routes = Record<`/${string}`, Handler>;
+
+function route(routes: Routes): Handler {
+  const handlers = new Map(Object.entries(routes));
+  return (request, response) => {
+    const handler = handlers.get(pathOf(request));
+    return handler ? handler(request, response) : sendText(response, 404, 'not found\n');
+  };
+}
+
+function dumpCache({ mirror }: Accounts): Handler {
+  return (_, response) => {
+    const entries = Array.from(mirror.items, ([key, account]) => [
+      key,
+      {
+        RoleARN: account.roleArn,
+        Audience: account.audience,
+        UseRegionalSTS: account.regionalSts,
+        TokenExpiration: account.expirationSeconds,
+      },
+    ]);
+    sendJson(response, 200, Object.fromEntries(entries));
+  };
+}
