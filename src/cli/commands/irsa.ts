@@ -1,1 +1,15 @@
-export function define(): void {}
+import type { Command } from 'commander';
+import type { Io } from '../io.js';
+import * as discovery from '../irsa/discovery.js';
+import * as webhook from '../irsa/webhook.js';
+
+const SUBCOMMANDS = [
+  ['webhook', "Run the admission webhook that gives pods their account's role", webhook],
+  ['discovery', "Write or serve a cluster's OIDC discovery document and keys", discovery],
+] as const;
+
+export function define(command: Command, io: Io): void {
+  for (const [name, summary, subcommand] of SUBCOMMANDS) {
+    subcommand.define(command.command(name).description(summary), io);
+  }
+}

@@ -1,5 +1,6 @@
 // The file that lists the accounts whose pods get container credentials from a node's agent.
 import { z } from 'zod';
+import { isJsonObject } from '../../files/json.js';
 import { type Reloading, reloading } from '../../files/reloading.js';
 import { decode } from '../../files/schema.js';
 import { parseYaml } from '../../files/yaml.js';
@@ -12,9 +13,11 @@ const MAX_FILE_BYTES = 4 * 1024 * 1024;
 function respell(...names: string[]): (value: unknown) => unknown {
   const spelling = new Map(names.map((name) => [name.toLowerCase(), name]));
   return (value) => {
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+    if (!isJsonObject(value)) return value;
     const fields = Object.entries(value);
-    return Object.fromEntries(fields.map(([key, it]) => [spelling.get(key.toLowerCase()) ?? key, it]));
+    return Object.fromEntries(
+      fields.map(([key, it]) => [spelling.get(key.toLowerCase()) ?? key, it]),
+    );
   };
 }
 

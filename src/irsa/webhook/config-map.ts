@@ -1,3 +1,4 @@
+import { isJsonObject } from '../../files/json.js';
 import { parseYaml } from '../../files/yaml.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Mirror } from '../../kube/mirror.js';
@@ -31,7 +32,8 @@ export interface RoleTable {
 export function parseRoleTable(text: string, settings: InjectionSettings): RoleTable {
   const file = parseYaml(text, `ConfigMap ${NAME}, key config`, { scalarsAsText: true });
   const table = file.value ?? {};
-  if (!isObject(table)) throw file.errorAt([], 'expected an object whose keys are namespace/name');
+  if (!isJsonObject(table))
+    throw file.errorAt([], 'expected an object whose keys are namespace/name');
 
   // An entry is regional only if it says so, and its role is never completed, as in the original.
   const defaults = { ...settings, regionalSts: false, roleArnPrefix: undefined };
@@ -51,8 +53,8 @@ export function parseRoleTable(text: string, settings: InjectionSettings): RoleT
 
 function readEntry(entry: unknown, settings: InjectionSettings): AccountConfig {
   const values: Record<string, string> = {};
-  let problem = isObject(entry) ? undefined : 'is not an object';
-  for (const [key, value] of isObject(entry) ? Object.entries(entry) : []) {
+  let problem = isJsonObject(entry) ? undefined : 'is not an object';
+  for (const [key, value] of isJsonObject(entry) ? Object.entries(entry) : []) {
     const field = FIELD_BY_LOWER_CASE.get(key.toLowerCase());
     if (!field) problem = `has the unknown field ${quote(key, 80)}`;
     else if (typeof value === 'string') values[field] = value;
@@ -63,10 +65,6 @@ function readEntry(entry: unknown, settings: InjectionSettings): AccountConfig {
   if (!problem) return account;
   const fault: Reason = { code: 'irsa-config-invalid', message: `the ConfigMap entry ${problem}` };
   return { ...account, faults: [fault, ...(account.faults ?? [])] };
-}
-
-function isObject(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Follows the ConfigMap that gives roles to accounts without annotating them. */

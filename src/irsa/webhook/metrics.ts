@@ -62,7 +62,11 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
     (now) => now.certificateExpiresAtMs / 1000,
   );
 
-  const timing = { help: 'Microseconds spent on a request', labelNames: ['verb', 'path'], registers };
+  const timing = {
+    help: 'Microseconds spent on a request',
+    labelNames: ['verb', 'path'],
+    registers,
+  };
   const histogram = new Histogram({
     ...timing,
     name: 'http_request_latencies',

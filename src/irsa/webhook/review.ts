@@ -1,5 +1,6 @@
 // The AdmissionReview on the wire. The caller is not authenticated, so nothing about the body is
 // assumed. A pod may hold secrets in its variables, so no message repeats any of it.
+import { isJsonObject, type JsonObject, parseJsonObject } from '../../files/json.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { describeReason, type Reason } from '../../verdict/verdict.js';
 import type { Addition } from './patch.js';
@@ -12,11 +13,9 @@ const MAX_CONTAINERS = 1000;
 const NAMESPACE = /^[a-z0-9][a-z0-9-]{0,62}$/;
 const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
 
-type Fields = Record<string, unknown>;
-
 export interface Review {
   readonly apiVersion: string;
-  readonly request: Fields & { uid: string };
+  readonly request: JsonObject & { uid: string };
 }
 
 export interface NewPod {
@@ -36,19 +35,15 @@ export type Admission =
 
 /** Reads just enough to address a reply. Throws `irsa-review-invalid`. */
 export function parseReview(body: string): Review {
-  let review: unknown;
-  try {
-    review = JSON.parse(body);
-  } catch {
-    throw invalid('the body is not JSON');
-  }
-  if (!isFields(review) || review.kind !== 'AdmissionReview') {
+  const review = parseJsonObject(body);
+  if (!review) throw invalid('the body is not a JSON object');
+  if (review.kind !== 'AdmissionReview') {
     throw invalid('the body is not an AdmissionReview');
   }
   if (!API_VERSIONS.includes(review.apiVersion)) {
     throw invalid(`apiVersion is not ${API_VERSIONS.join(' or ')}`);
   }
-  if (!isFields(review.request) || typeof review.request.uid !== 'string') {
+  if (!isJsonObject(review.request) || typeof review.request.uid !== 'string') {
     throw invalid('request.uid is missing');
   }
   return review as unknown as Review;
@@ -58,9 +53,9 @@ export function parseReview(body: string): Review {
 export function newPodOf({ request }: Review): NewPod | undefined {
   const { operation = 'CREATE', kind, namespace, object: pod } = request;
   // An existing pod's containers and volumes cannot change, so a patch would fail the update.
-  if (operation !== 'CREATE' || (isFields(kind) && kind.kind !== 'Pod')) return undefined;
+  if (operation !== 'CREATE' || (isJsonObject(kind) && kind.kind !== 'Pod')) return undefined;
   if (!isName(namespace, NAMESPACE)) throw invalid('request.namespace is not a namespace');
-  if (!isFields(pod) || !isFields(pod.spec)) throw invalid('request.object is not a pod');
+  if (!isJsonObject(pod) || !isJsonObject(pod.spec)) throw invalid('request.object is not a pod');
 
   const { spec } = pod;
   const metadata = fieldsAt(pod.metadata, 'metadata');
@@ -87,7 +82,7 @@ export function newPodOf({ request }: Review): NewPod | undefined {
 
 /** The reply, in the version that was asked in. */
 export function replyTo({ apiVersion, request: { uid } }: Review, admission: Admission): object {
-  const response: Fields = { uid, allowed: admission.allowed };
+  const response: Record<string, unknown> = { uid, allowed: admission.allowed };
   if (admission.allowed) {
     const { patch, warnings } = admission;
     if (warnings.length > 0) response.warnings = warnings.map(describeReason);
@@ -101,23 +96,19 @@ export function replyTo({ apiVersion, request: { uid } }: Review, admission: Adm
   return { apiVersion, kind: 'AdmissionReview', response };
 }
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 function isName(value: unknown, form: RegExp): value is string {
   return typeof value === 'string' && form.test(value);
 }
 
-function fieldsAt(value: unknown, name: string): Fields {
+function fieldsAt(value: unknown, name: string): JsonObject {
   if (value === undefined || value === null) return {};
-  if (isFields(value)) return value;
+  if (isJsonObject(value)) return value;
   throw invalid(`the pod's ${name} is not an object`);
 }
 
-function listAt(value: unknown, name: string): Fields[] {
+function listAt(value: unknown, name: string): JsonObject[] {
   if (value === undefined || value === null) return [];
-  if (Array.isArray(value) && value.every(isFields)) return value;
+  if (Array.isArray(value) && value.every(isJsonObject)) return value;
   throw invalid(`the pod's ${name} is not a list of objects`);
 }
 

@@ -1,0 +1,87 @@
+import { type Command, Option } from 'commander';
+import type { DiscoverySources } from '../../irsa/discovery/sources.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { addExamples, outputFlag, port, repeated } from '../flags.js';
+import type { Io } from '../io.js';
+import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
+
+interface Flags extends LogFlags {
+  issuer?: string;
+  key?: string[];
+  fromCluster?: boolean;
+  kubeconfig?: string;
+  context?: string;
+  outDir?: string;
+  output: string;
+  serve?: boolean;
+  address: string;
+  port: number;
+  tlsCert?: string;
+  tlsKey?: string;
+}
+
+export function define(command: Command, io: Io): void {
+  const cluster = (flags: string, help: string): Option =>
+    new Option(flags, `${help}; implies --from-cluster`).implies({ fromCluster: true });
+  command
+    .option('--issuer <url>', "kube-apiserver's first --service-account-issuer")
+    .option('--key <file>', 'PEM file of signing keys to publish; may be repeated', repeated)
+    .option('--from-cluster', 'take the issuer and keys from the live cluster')
+    .addOption(cluster('--kubeconfig <file>', 'kubeconfig of the cluster'))
+    .addOption(cluster('--context <name>', 'context in the kubeconfig'))
+    .addOption(new Option('--out-dir <dir>', 'write a folder for a bucket').conflicts('serve'))
+    .addOption(outputFlag('text', 'json'))
+    .option('--serve', 'serve the documents, following changes of the keys')
+    .option('--address <ip>', 'address to serve on', '0.0.0.0')
+    .option('--port <port>', 'port to serve on', port, 8443)
+    .option('--tls-cert <file>', 'serving certificate; without it, plain HTTP for a load balancer')
+    .option('--tls-key <file>', 'key of the serving certificate');
+  addExamples(
+    addLogFlags(command),
+    'iamkube irsa discovery --issuer https://oidc.example.com --key sa.pub --out-dir site',
+    'iamkube irsa discovery --from-cluster --key next.pub --out-dir site',
+    'iamkube irsa discovery --from-cluster --serve --tls-cert tls.crt --tls-key tls.key',
+  ).action(async (flags: Flags) => {
+    const { issuer, key: keyFiles, fromCluster, kubeconfig, context, outDir } = flags;
+    if (!fromCluster && !(issuer && keyFiles)) {
+      throw new IamKubeError('usage', 'pass --issuer and --key, or --from-cluster');
+    }
+    if (!outDir && !flags.serve) throw new IamKubeError('usage', 'pass --out-dir or --serve');
+    const cluster = fromCluster
+      ? (await import('../../kube/client.js')).KubeClient.from({ env: io.env, kubeconfig, context })
+      : undefined;
+    const sources = { issuer, keyFiles, cluster };
+    try {
+      await (outDir ? write(outDir, sources, flags, io) : serve(sources, flags, io));
+    } finally {
+      await cluster?.close();
+    }
+  });
+}
+
+async function write(dir: string, sources: DiscoverySources, flags: Flags, io: Io): Promise<void> {
+  const { loadDocuments } = await import('../../irsa/discovery/sources.js');
+  const { writeFolder } = await import('../../irsa/discovery/folder.js');
+  const documents = await loadDocuments(sources);
+  const { issuer } = documents['.well-known/openid-configuration'];
+  const keys = writeFolder(dir, documents);
+  if (new URL(issuer).port) io.err('iamkube: warning: IAM does not accept an issuer with a port\n');
+  const lines = [`issuer  ${issuer}`, ...keys.map((it) => `${it.change.padEnd(7)} ${it.kid}`)];
+  if (flags.output === 'json') io.out(`${JSON.stringify({ issuer, keys })}\n`);
+  else io.out(`${lines.map(printable).join('\n')}\n`);
+}
+
+async function serve(sources: DiscoverySources, flags: Flags, io: Io): Promise<void> {
+  const { address, port, tlsCert: certFile, tlsKey: keyFile } = flags;
+  if (!certFile !== !keyFile)
+    throw new IamKubeError('usage', '--tls-cert and --tls-key go together');
+  const stopped = io.stopRequested();
+  const logger = loggerFrom(flags, io);
+  const { serveDiscovery } = await import('../../irsa/discovery/server.js');
+  const keyPair = certFile && keyFile ? { certFile, keyFile } : undefined;
+  const server = await serveDiscovery({ ...sources, address, port, keyPair, logger });
+  logger.info('listening', { url: server.url });
+  await stopped;
+  await server.close();
+}
