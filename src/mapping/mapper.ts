@@ -40,7 +40,7 @@ export async function mapIdentity(
   backends: readonly Backend[],
   resolvePrivateDns?: PrivateDnsResolver,
 ): Promise<Mapped | Refusal> {
-  const hit = firstHit(identity, backends);
+  const hit = findEntry(identity, backends);
   if (!hit) return unmapped(identity, backends);
 
   const { backend, entry } = hit;
@@ -71,7 +71,7 @@ export function needsInstance({ username, groups }: Entry): boolean {
   return asks(username ?? '') || groups.some(asks);
 }
 
-function firstHit(identity: AwsIdentity, backends: readonly Backend[]): Hit | undefined {
+export function findEntry(identity: AwsIdentity, backends: readonly Backend[]): Hit | undefined {
   let withPath: Hit | undefined;
   for (const backend of backends) {
     const entry = backend.index?.find(identity);

@@ -33,6 +33,8 @@ export interface Subject {
   readonly key: string;
   /** For `user-id`, the ARN that the caller must have too: in lower case, with no role path. */
   readonly requiredArn?: string;
+  /** For `sso`, what keeps the Go server from ever matching it. */
+  readonly upstreamFault?: string;
 }
 
 export interface Entry extends Subject, Place {

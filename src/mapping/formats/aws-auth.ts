@@ -6,6 +6,7 @@ import { locateAt, locateIn, Reader } from './reader.js';
 import { readSection } from './section.js';
 
 export const AWS_AUTH = { namespace: 'kube-system', name: 'aws-auth' } as const;
+export const AWS_AUTH_PATH = `/api/v1/namespaces/${AWS_AUTH.namespace}/configmaps/${AWS_AUTH.name}`;
 const SOURCE = `${AWS_AUTH.namespace}/${AWS_AUTH.name}`;
 
 /** The `data` of the ConfigMap. */

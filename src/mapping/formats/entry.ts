@@ -48,11 +48,23 @@ export function readAccount(reader: Reader, node: Node): void {
 }
 
 function add(reader: Reader, node: Node, section: Section, who: Subject, grant: Grant): void {
-  const { match, subject, key, requiredArn } = who;
+  const { match, subject, key, requiredArn, upstreamFault } = who;
   const { username, groups } = grant;
   const { source, line, column } = reader.locate(node.offset);
   // One literal gives all entries one compact shape in memory; spreading does not.
-  reader.add({ match, subject, key, requiredArn, username, groups, section, source, line, column });
+  reader.add({
+    match,
+    subject,
+    key,
+    requiredArn,
+    upstreamFault,
+    username,
+    groups,
+    section,
+    source,
+    line,
+    column,
+  });
 }
 
 /** A field that is null or empty is as good as absent. */
@@ -137,7 +149,14 @@ function readSso(reader: Reader, node: Node): Subject | undefined {
   const accountNode = given(fields.accountID);
   if (!accountNode) return invalid(node, 'sso has no accountID');
   const account = readAccountId(reader, accountNode, 'accountID');
-  return account ? ssoSubject(partition.id, account, name) : undefined;
+  if (!account) return undefined;
+
+  const subject = ssoSubject(partition.id, account, name);
+  if (partitionNode) return { ...subject, upstreamFault: 'it gives a partition' };
+  if (accountNode.type === 'number' && reader.mode === 'EKSConfigMap') {
+    return { ...subject, upstreamFault: 'its accountID has no quotes' };
+  }
+  return subject;
 }
 
 function readAccountId(reader: Reader, node: Node, name: string): string | undefined {

@@ -25,6 +25,10 @@ export const mappingCodes = {
     cause: "The username, once filled in, starts with one of the backend's reserved prefixes.",
     fix: 'Change the username or the session name, or `reservedPrefixConfig`.',
   },
+  'mapping-none-found': {
+    cause: 'The file or cluster holds no mappings in any known format.',
+    fix: 'Check the path or context. Render Helm or kustomize sources first, and pipe them to "-".',
+  },
   'mapping-syntax': {
     cause:
       'A list is not valid YAML or JSON. EKS drops all of it; iamkube keeps its last good entries.',
@@ -41,6 +45,10 @@ export const mappingCodes = {
   'mapping-wrong-type': {
     cause: 'A value is of the wrong type, such as text where a list belongs. It grants nothing.',
     fix: 'Write groups as a list. Quote text that starts with "{" or looks like a number or boolean.',
+  },
+  'mapping-wrong-object': {
+    cause: 'A ConfigMap holds mappings, but is not kube-system/aws-auth.',
+    fix: 'Correct its name or namespace.',
   },
   'mapping-no-subject': {
     cause: 'An entry does not say whom it is for, or says so twice.',

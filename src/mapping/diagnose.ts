@@ -1,0 +1,46 @@
+import type { AwsIdentity } from '../aws/identity.js';
+import type { Refusal } from '../verdict/verdict.js';
+import { buildIndex, type IndexOptions } from './lookup.js';
+import { findEntry, type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
+import type { Entry, Mappings } from './model.js';
+import { type NearestMiss, nearestMiss } from './nearest-miss.js';
+import { describeDifference, findUpstream } from './upstream.js';
+import { finish } from './work.js';
+
+export interface DiagnoseOptions extends IndexOptions {
+  reservedPrefixes?: readonly string[];
+  /** Default: leaves `{{EC2PrivateDNSName}}` in the result, unfilled. */
+  resolvePrivateDns?: PrivateDnsResolver;
+}
+
+export interface Diagnosis {
+  /** What `iamkube server` answers. */
+  readonly result: Mapped | Refusal;
+  /** When the caller has no entry of its own, even if its account is mapped. */
+  readonly nearestMiss?: NearestMiss;
+  /** The entry that EKS or the Go server would use; with none, they refuse the caller. */
+  readonly upstreamEntry?: Entry;
+  /** One line, only if they would not do as iamkube does. */
+  readonly upstreamDifference?: string;
+}
+
+/** What these sources, tried in order, make of a caller, and why. */
+export async function diagnose(
+  identity: AwsIdentity,
+  sources: readonly Mappings[],
+  options: DiagnoseOptions = {},
+): Promise<Diagnosis> {
+  const { reservedPrefixes, resolvePrivateDns = async () => '{{EC2PrivateDNSName}}' } = options;
+  const backends = sources.map(({ mode, entries }) => {
+    return { mode, reservedPrefixes, index: finish(buildIndex(entries, options)) };
+  });
+  const hit = findEntry(identity, backends);
+  const upstreamEntry = findUpstream(identity, sources, options);
+  const mode = hit?.backend.mode ?? 'EKSConfigMap';
+  return {
+    result: await mapIdentity(identity, backends, resolvePrivateDns),
+    nearestMiss: hit && hit.entry.match !== 'account' ? undefined : nearestMiss(identity, sources),
+    upstreamEntry,
+    upstreamDifference: describeDifference(mode, hit?.entry, upstreamEntry),
+  };
+}

@@ -1,0 +1,14 @@
+import { readText } from '../../files/read.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { MAX_MAPPING_FILE_BYTES, type Mappings } from '../model.js';
+import { type FileOptions, parseMappingFile } from './any-file.js';
+
+/** The sources in a file of any format; `-` is standard input. A file with none is an error. */
+export function readMappingFile(path: string, options?: FileOptions): Mappings[] {
+  const source = path === '-' ? 'stdin' : path;
+  const text = readText(path === '-' ? '/dev/stdin' : path, MAX_MAPPING_FILE_BYTES);
+  const sources = parseMappingFile(text, source, options);
+  if (sources.length > 0) return sources;
+  const kinds = 'aws-auth ConfigMap, server config, dynamic file or IAMIdentityMapping';
+  throw new IamKubeError('mapping-none-found', `${source}: holds no ${kinds}`);
+}

@@ -1,0 +1,115 @@
+import { type Arn, parseArn } from '../aws/arn.js';
+import { closestWord } from '../files/suggest.js';
+import { quote } from '../verdict/quote.js';
+import type { Caller } from './lookup.js';
+import type { Entry, Finding, Mappings, Place } from './model.js';
+import { ssoKeyOf } from './subject.js';
+
+/** What was most likely meant for a caller that has no entry. */
+export interface NearestMiss {
+  readonly place: Place;
+  /** Why it does not match, in one line. */
+  readonly message: string;
+  /** The fault that keeps it from matching, if it is one that `lint` reports. */
+  readonly finding?: Finding;
+}
+
+/** An ARN in lower case, with its resource taken apart. */
+interface Named extends Arn {
+  readonly type: string;
+  readonly name: string;
+}
+
+/** Looks at every entry, so it is for diagnosis and never for a request. */
+export function nearestMiss(caller: Caller, sources: readonly Mappings[]): NearestMiss | undefined {
+  const me = named(caller.canonicalArn);
+  if (!me) return undefined;
+  const entries = sources.flatMap((source) => source.entries);
+  const errors = sources.flatMap(({ findings }) => findings.filter((f) => f.severity === 'error'));
+  return (
+    inBrokenSection(me, sources) ??
+    asMiss(errors.find(({ subject }) => subject && wasMeantFor(me, subject))) ??
+    firstOf(entries, (entry) => whyNotMine(me, caller, entry)) ??
+    misspelt(me, entries)
+  );
+}
+
+function named(text: string): Named | undefined {
+  const arn = parseArn(text.trim().toLowerCase());
+  if (!arn) return undefined;
+  const [type = '', ...rest] = arn.resource.split('/');
+  return { ...arn, type, name: (type === 'assumed-role' ? rest.at(-2) : rest.at(-1)) ?? '' };
+}
+
+function asMiss(finding: Finding | undefined): NearestMiss | undefined {
+  return finding && { place: finding, message: finding.message, finding };
+}
+
+function inBrokenSection(me: Named, sources: readonly Mappings[]): NearestMiss | undefined {
+  for (const { broken, findings } of sources) {
+    for (const [section, text] of Object.entries(broken)) {
+      if (!text.toLowerCase().includes(section === 'mapAccounts' ? me.account : me.name)) continue;
+      return asMiss(findings.find((finding) => finding.section === section) ?? findings.at(-1));
+    }
+  }
+  return undefined;
+}
+
+/** Whether a dead entry's subject, as written, was an attempt to name this caller. */
+function wasMeantFor(me: Named, subject: string): boolean {
+  if (/^\d+$/.test(subject)) return Number(subject) === Number(me.account);
+  const other = named(subject);
+  if (!other) return subject.toLowerCase().split('/').at(-1) === me.name;
+  if (other.name === me.name) return true;
+  if (other.account !== me.account) return false;
+  const star = other.name.indexOf('*');
+  return star >= 0 && me.name.startsWith(other.name.slice(0, star));
+}
+
+function whyNotMine(me: Named, caller: Caller, entry: Entry): string | undefined {
+  const arn = caller.canonicalArn.toLowerCase();
+  const subject = quote(entry.subject);
+  if (entry.match === 'sso' && entry.key === ssoKeyOf(arn)) {
+    return `${subject} would match with --feature-gates=SSORoleMatch=true, which EKS lacks`;
+  }
+  if (entry.match === 'sso' && arn.startsWith(entry.key.slice(0, -1))) {
+    return `${subject} is another permission set: only the hexadecimal suffix may vary`;
+  }
+  if (entry.requiredArn === arn) {
+    return `the ARN matches, but not the user ID ${subject}: was the ${me.type} made again?`;
+  }
+  if (entry.match === 'user-id' && entry.subject === caller.userId) {
+    return `the user ID matches, but the entry is for ${quote(entry.requiredArn ?? '')}`;
+  }
+  const other = named(entry.key);
+  if (!other || entry.key === arn) return undefined;
+  if (ssoKeyOf(arn) && ssoKeyOf(arn) === ssoKeyOf(entry.key)) {
+    return `${subject} is the same permission set with another suffix: its role was made again`;
+  }
+  if (other.name !== me.name) return undefined;
+  if (other.partition !== me.partition) return `${subject} is in another partition`;
+  if (other.account !== me.account) return `${subject} is in another account`;
+  if (other.type !== me.type) return `${subject} is a ${other.type}, and the caller a ${me.type}`;
+  return `${subject} has another path, and a user's path is part of its ARN`;
+}
+
+function firstOf(
+  entries: readonly Entry[],
+  why: (entry: Entry) => string | undefined,
+): NearestMiss | undefined {
+  for (const entry of entries) {
+    const message = why(entry);
+    if (message) return { place: entry, message };
+  }
+  return undefined;
+}
+
+function misspelt(me: Named, entries: readonly Entry[]): NearestMiss | undefined {
+  const byName = new Map<string, Entry>();
+  for (const entry of entries) {
+    const other = named(entry.key);
+    if (other?.account === me.account && other.name !== me.name) byName.set(other.name, entry);
+  }
+  const entry = byName.get(closestWord(me.name, [...byName.keys()]) ?? '');
+  return entry && { place: entry, message: `${quote(entry.subject)} is spelt differently` };
+}

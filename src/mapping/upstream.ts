@@ -1,0 +1,62 @@
+// What aws-iam-authenticator 0.7.18, and so EKS, does where iamkube differs. This only ever
+// explains: nothing here decides who gets in.
+import { quote } from '../verdict/quote.js';
+import { buildIndex, type Caller, type IndexOptions } from './lookup.js';
+import { type BackendMode, describePlace, type Entry, type Mappings } from './model.js';
+import { finish } from './work.js';
+
+/** EKS reads only aws-auth, and has no SSO matching. */
+export function upstreamName(mode: BackendMode, entry?: Entry): string {
+  const onEks = mode === 'EKSConfigMap' && entry?.match !== 'sso';
+  return onEks ? 'EKS and aws-iam-authenticator' : 'aws-iam-authenticator';
+}
+
+/** Why the Go server never matches an entry that iamkube does, if that is so. */
+export function whyDeadUpstream(entry: Entry): string | undefined {
+  if (entry.match !== 'role-with-path') return entry.upstreamFault;
+  return `it has a path, which STS drops; write ${quote(withoutPath(entry.subject))}`;
+}
+
+export function withoutPath(roleArn: string): string {
+  return roleArn.replace(/\/.*\//, '/');
+}
+
+/** The entry that the Go server would use for a caller. */
+export function findUpstream(
+  caller: Caller,
+  sources: readonly Mappings[],
+  options: IndexOptions,
+): Entry | undefined {
+  const arn = caller.canonicalArn.toLowerCase();
+  for (const { entries } of sources) {
+    const live = entries.filter((entry) => !whyDeadUpstream(entry));
+    const found = finish(buildIndex(live, options)).find(caller);
+    if (found && found.match !== 'account') return found;
+    // Its pattern for a permission set ends in a true wildcard.
+    const byPrefix = live.findLast(
+      ({ match, key }) =>
+        options.ssoRoleMatch && match === 'sso' && arn.startsWith(key.slice(0, -1)),
+    );
+    if (byPrefix ?? found) return byPrefix ?? found;
+  }
+  return undefined;
+}
+
+/** Puts into words how the Go server's choice of entry differs from ours, if it does. */
+export function describeDifference(
+  mode: BackendMode,
+  ours: Entry | undefined,
+  theirs: Entry | undefined,
+): string | undefined {
+  const on = `on ${upstreamName(mode, ours ?? theirs)}`;
+  if (ours === theirs) {
+    const unnamed = ours && ours.match !== 'account' && !ours.username;
+    return unnamed ? `${on} the username would be empty; give the entry one` : undefined;
+  }
+  const outcome = theirs
+    ? `${on} the entry at ${describePlace(theirs)} would apply`
+    : `${on} this caller would be refused`;
+  const dead = ours && whyDeadUpstream(ours);
+  if (dead) return `${outcome}; the entry at ${describePlace(ours)} never matches there: ${dead}`;
+  return `${outcome}: a permission set there also matches longer names that start with its own`;
+}
