@@ -5,9 +5,9 @@ import { SingleFlight } from '../net/single-flight.js';
 import { messageOf } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
 import { denied, type Refusal, type UserInfo, unavailable } from '../verdict/verdict.js';
+import { CLUSTER_TIMEOUT_MS } from './lookup.js';
 
 const PATH = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
-const TIMEOUT_MS = 5000;
 const MAX_CACHED_BYTES = 8 * 1024 * 1024;
 
 export interface ResourceAccess {
@@ -77,7 +77,7 @@ export function createAccessReviewer(options: AccessReviewOptions): AccessReview
 async function review(cluster: KubeClient, spec: object, denial: string): Promise<AccessDecision> {
   try {
     const body = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
-    const { status } = await cluster.create<Review>(PATH, body, { timeoutMs: TIMEOUT_MS });
+    const { status } = await cluster.create<Review>(PATH, body, { timeoutMs: CLUSTER_TIMEOUT_MS });
     if (status?.allowed === true) return { kind: 'allowed' };
     const details = { reason: status?.reason, evaluationError: status?.evaluationError };
     return denied('access-denied', denial, details);

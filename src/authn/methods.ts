@@ -1,16 +1,27 @@
 // Puts the methods together. They appear here in the order that they are asked.
-import type { X509Certificate } from 'node:crypto';
+import type { KubeClient } from '../kube/client.js';
+import { parseCertificates } from '../pki/pem.js';
 import { silentLogger } from '../serving/log.js';
-import type { Authenticated, Denied } from '../verdict/verdict.js';
-import type { ChainOptions } from './options.js';
-import type { Setting } from './setting.js';
+import { IamKubeError } from '../verdict/error.js';
+import type { TokenAuthenticator } from './authenticator.js';
+import { bootstrapAuthenticator } from './bootstrap.js';
+import { checkOptions } from './check-options.js';
+import { OidcAuthenticator } from './oidc/authenticator.js';
+import type { AuthenticationConfig } from './oidc/from-config.js';
+import { rulesFromOptions } from './oidc/from-options.js';
+import type { ChainOptions, OidcOptions } from './options.js';
+import { clusterReviewAuthenticator, webhookAuthenticator } from './review/authenticator.js';
+import { serviceAccountAuthenticator } from './service-account/authenticator.js';
+import { follow, type Setting } from './setting.js';
 import type { TokenMethod } from './token-chain.js';
 import { tokenFileAuthenticator } from './token-file.js';
+import type { CertificateAuthenticator } from './x509/authenticator.js';
 
+const DEFAULT_TOKEN_CACHE_TTL_MS = 10_000;
 const DEFAULT_JWKS_REFRESH_MS = 5 * 60_000;
 
 export interface Methods {
-  readonly certificate?: (presented: readonly X509Certificate[]) => Authenticated | Denied;
+  readonly certificate?: CertificateAuthenticator;
   readonly tokens: readonly TokenMethod[];
   readonly apiAudiences: readonly string[];
   allowsAnonymous(path: string): boolean;
@@ -21,31 +32,113 @@ export async function startMethods(
   options: ChainOptions,
   invalidate: () => void,
 ): Promise<Methods> {
-  const stops: (() => void | Promise<void>)[] = [];
+  const stops = (options.authenticators ?? []).map((given) => () => given.close?.());
   const close = async (): Promise<void> => {
     await Promise.all(stops.splice(0).map((stop) => stop()));
   };
+  const { apiAudiences, serviceAccounts } = options;
   const setting: Setting = {
     env: options.env ?? {},
     logger: options.logger ?? silentLogger,
     now: options.now ?? Date.now,
-    apiAudiences: options.apiAudiences ?? options.serviceAccounts?.issuers ?? [],
+    apiAudiences: apiAudiences?.length ? apiAudiences : (serviceAccounts?.issuers ?? []),
     jwksRefreshMs: options.jwksRefreshMs ?? DEFAULT_JWKS_REFRESH_MS,
     clockSkewMs: options.clockSkewMs,
     invalidate,
     onClose: (stop) => stops.push(stop),
   };
+  try {
+    checkOptions(options);
+    return { ...(await assemble(options, setting)), apiAudiences: setting.apiAudiences, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function assemble(
+  options: ChainOptions,
+  setting: Setting,
+): Promise<Pick<Methods, 'certificate' | 'tokens' | 'allowsAnonymous'>> {
+  const { clientCaFile, tokenAuthFile, serviceAccounts, authenticationConfigFile } = options;
+  const { tokenCacheTtlMs = DEFAULT_TOKEN_CACHE_TTL_MS } = options;
   const tokens: TokenMethod[] = [];
-  if (options.tokenAuthFile) {
-    tokens.push({
-      authenticator: tokenFileAuthenticator(options.tokenAuthFile, setting),
-      ttlMs: 0,
-    });
-  }
-  for (const authenticator of options.authenticators ?? []) {
-    setting.onClose(() => authenticator.close?.());
+  const cached = (authenticator: TokenAuthenticator): number =>
+    tokens.push({ authenticator, ttlMs: tokenCacheTtlMs });
+  // For methods that are as quick as the cache, have their own, or must map afresh each time.
+  const uncached = (authenticator: TokenAuthenticator): number =>
     tokens.push({ authenticator, ttlMs: 0 });
+  const clusterFor = (what: string): KubeClient => {
+    if (options.cluster) return options.cluster;
+    throw new IamKubeError('usage', `${what} cannot be checked without a cluster`);
+  };
+
+  // The X.509 and CEL libraries are large, so they load only when they are needed.
+  const certificate = clientCaFile
+    ? (await import('./x509/authenticator.js')).certificateAuthenticator(clientCaFile, setting)
+    : undefined;
+
+  if (tokenAuthFile) uncached(tokenFileAuthenticator(tokenAuthFile, setting));
+  if (serviceAccounts) {
+    const cluster = clusterFor('ServiceAccount tokens');
+    cached(serviceAccountAuthenticator(serviceAccounts, cluster, setting));
   }
-  const allowsAnonymous = (): boolean => options.anonymous === true;
-  return { tokens, apiAudiences: setting.apiAudiences, allowsAnonymous, close };
+  if (options.bootstrapTokens)
+    cached(bootstrapAuthenticator(clusterFor('bootstrap tokens'), setting));
+
+  const oidc = new OidcAuthenticator(setting);
+  const config = authenticationConfigFile
+    ? await followConfig(authenticationConfigFile, oidc, options, setting)
+    : undefined;
+  if (options.oidc) followOidcOptions(options.oidc, oidc, options, setting);
+  if (options.oidc || config) cached(oidc);
+
+  for (const given of options.authenticators ?? []) uncached(given);
+  if (options.webhook) uncached(webhookAuthenticator(options.webhook, setting));
+  if (options.clusterTokenReview) {
+    uncached(clusterReviewAuthenticator(clusterFor('TokenReviews'), tokenCacheTtlMs, setting));
+  }
+
+  function allowsAnonymous(path: string): boolean {
+    const rule = config?.current.anonymous;
+    if (!rule) return options.anonymous === true;
+    return rule.enabled && (rule.paths.length === 0 || rule.paths.includes(path));
+  }
+  return { certificate, tokens, allowsAnonymous };
+}
+
+async function followConfig(
+  path: string,
+  oidc: OidcAuthenticator,
+  { anonymous, serviceAccounts }: ChainOptions,
+  setting: Setting,
+): Promise<{ readonly current: AuthenticationConfig }> {
+  const { parseAuthenticationConfig, MAX_CONFIG_BYTES } = await import('./oidc/from-config.js');
+  function apply([text = '']: string[]): AuthenticationConfig {
+    const config = parseAuthenticationConfig(text, path, serviceAccounts?.issuers ?? []);
+    if (config.anonymous && anonymous !== undefined) {
+      throw new IamKubeError(
+        'usage',
+        `${path}: has "anonymous", so --anonymous-auth may not be set`,
+      );
+    }
+    oidc.configure(config.issuers);
+    return config;
+  }
+  return follow([path], apply, setting, MAX_CONFIG_BYTES);
+}
+
+function followOidcOptions(
+  options: OidcOptions,
+  oidc: OidcAuthenticator,
+  { serviceAccounts }: ChainOptions,
+  setting: Setting,
+): void {
+  const { caFile } = options;
+  function apply([ca]: string[]): void {
+    if (caFile) parseCertificates(ca ?? '', caFile);
+    oidc.configure([rulesFromOptions(options, ca, serviceAccounts?.issuers ?? [])]);
+  }
+  if (caFile) follow([caFile], apply, setting);
+  else apply([]);
 }

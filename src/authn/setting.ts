@@ -22,10 +22,12 @@ export function follow<T>(
   paths: readonly string[],
   parse: (texts: string[]) => T,
   setting: Setting,
+  maxBytes?: number,
 ): Reloading<T> {
   const file = paths.join(',');
   const files = reloading(paths, {
     parse,
+    maxBytes,
     onReload() {
       setting.invalidate();
       setting.logger.info('authentication file reloaded', { file });

@@ -1,6 +1,7 @@
 // Trust: a token signs in only if one method says `authenticated`, with a username, for an audience
 // that was asked for. Anything else, a method that throws included, is a refusal.
-import { messageOf } from '../verdict/error.js';
+import { IamKubeError, messageOf } from '../verdict/error.js';
+import { printable } from '../verdict/quote.js';
 import {
   type Authenticated,
   denied,
@@ -50,7 +51,7 @@ export function weightiest<R extends Refusal>(refusals: readonly R[]): R | undef
   return refusals.find(({ kind }) => kind === 'unavailable') ?? refusals[0];
 }
 
-/** One method's verdict, held to the rules that apply to all of them. */
+/** One method's verdict, held to the rules for all of them. One that throws could not decide. */
 export async function ask(
   authenticator: TokenAuthenticator,
   token: string,
@@ -61,7 +62,9 @@ export async function ask(
     return verdict.kind === 'authenticated' ? admit(verdict, audiences) : verdict;
   } catch (error) {
     const cause = messageOf(error).replaceAll(token, '[token]');
-    return unavailable('internal', `${authenticator.name} failed: ${cause}`);
+    return error instanceof IamKubeError
+      ? unavailable(error.code, cause, error.details)
+      : unavailable('internal', `${authenticator.name} failed: ${printable(cause)}`);
   }
 }
 

@@ -1,0 +1,51 @@
+// Trust: none. What is read here only chooses a method, until `verifySignature` has passed.
+import { type JsonObject, parseJsonObject } from '../../files/json.js';
+import type { CredentialFacts } from '../../verdict/verdict.js';
+
+export interface Jwt {
+  readonly token: string;
+  readonly issuer: string;
+  readonly claims: JsonObject;
+}
+
+/**
+ * Undefined for anything but three parts with an issuer in the middle one. It is lenient on
+ * purpose: a token that a webhook's parser reads must not slip past revocation as unreadable.
+ */
+export function parseJwt(token: string): Jwt | undefined {
+  const [, payload = '', signature, surplus] = token.split('.', 4);
+  if (signature === undefined || surplus !== undefined) return undefined;
+  const claims = decodePart(payload);
+  if (typeof claims?.iss !== 'string') return undefined;
+  // Google leaves the scheme out of some tokens, and kube-apiserver allows for that.
+  const issuer = claims.iss === 'accounts.google.com' ? `https://${claims.iss}` : claims.iss;
+  return { token, issuer, claims };
+}
+
+export function decodePart(part: string): JsonObject | undefined {
+  return parseJsonObject(Buffer.from(part, 'base64url').toString());
+}
+
+/** A time claim in milliseconds: undefined if absent, NaN if malformed. Go takes numeric strings. */
+export function timeOf(claim: unknown): number | undefined {
+  if (claim === undefined || claim === null) return undefined;
+  const numeric = typeof claim === 'string' && /^-?\d+(\.\d+)?$/.test(claim);
+  const seconds = numeric || typeof claim === 'number' ? Number(claim) : Number.NaN;
+  return Number.isFinite(seconds) ? Math.trunc(seconds) * 1000 : Number.NaN;
+}
+
+/** A claim that may be one string or several. Undefined if it is anything else. */
+export function stringsOf(claim: unknown): string[] | undefined {
+  const values: unknown[] = Array.isArray(claim) ? claim : claim == null ? [] : [claim];
+  return values.every((value) => typeof value === 'string') ? values : undefined;
+}
+
+export function factsOf({ issuer, claims }: Jwt): CredentialFacts {
+  const text = (claim: unknown): string | undefined =>
+    typeof claim === 'string' || typeof claim === 'number' ? `${claim}` : undefined;
+  return {
+    jwt: { issuer, subject: text(claims.sub), id: text(claims.jti) },
+    issuedAtMs: timeOf(claims.iat) || undefined,
+    expiresAtMs: timeOf(claims.exp) || undefined,
+  };
+}

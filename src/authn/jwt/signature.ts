@@ -1,0 +1,65 @@
+// Trust: the keys that a `KeySource` gives. A token's header only picks among them and among the
+// allowed algorithms, all asymmetric. A key or URL in the header (jwk, jku, x5c) is never used.
+import { compactVerify } from 'jose';
+import type { SigningKey } from '../../pki/signing-keys.js';
+import { quote } from '../../verdict/quote.js';
+import { denied, type Refusal, type Unavailable } from '../../verdict/verdict.js';
+import { decodePart, type Jwt } from './parse.js';
+
+/** All that kube-apiserver supports. */
+export const ALGORITHMS: readonly string[] = ['RS', 'PS', 'ES'].flatMap((family) =>
+  ['256', '384', '512'].map((bits) => family + bits),
+);
+
+export interface KeySource {
+  /** The keys held now. */
+  readonly keys: readonly SigningKey[];
+  /** Looks for newer keys. Resolves to the outage if it could not. */
+  refetch?(): Promise<Unavailable | undefined>;
+}
+
+/** Resolves to undefined only when the signature is good. */
+export async function verifySignature(
+  { token, issuer }: Jwt,
+  source: KeySource,
+  algorithms: readonly string[],
+): Promise<Refusal | undefined> {
+  const header = /^[\w-]+\.[\w-]+\.[\w-]*$/.test(token)
+    ? decodePart(token.slice(0, token.indexOf('.')))
+    : undefined;
+  const { alg, kid = '', crit } = header ?? {};
+  if (typeof alg !== 'string' || typeof kid !== 'string' || crit !== undefined) {
+    return denied('jwt-malformed', 'the token is not a plain, compact JWS');
+  }
+  if (!algorithms.includes(alg)) {
+    const message = `the algorithm ${quote(alg, 20)} is not among ${algorithms.join(', ')}`;
+    return denied('jwt-algorithm-refused', message);
+  }
+
+  const named = (): SigningKey[] => source.keys.filter((key) => kid === '' || key.kid === kid);
+  const held = named();
+  if (await signedByAny(token, held)) return undefined;
+
+  const outage = await source.refetch?.();
+  const current = named();
+  const added = current.filter((key) => !held.includes(key));
+  if (await signedByAny(token, added)) return undefined;
+
+  // With the issuer down, only a token that names a key we hold is known to be bad.
+  if (outage && (kid === '' || current.length === 0)) return outage;
+  return current.length === 0
+    ? denied('jwt-key-unknown', `${quote(issuer)} has no key with the ID ${quote(kid, 80)}`)
+    : denied('jwt-signature-invalid', `no key of ${quote(issuer)} verifies the signature`);
+}
+
+async function signedByAny(token: string, keys: readonly SigningKey[]): Promise<boolean> {
+  for (const { key } of keys) {
+    try {
+      await compactVerify(token, key);
+      return true;
+    } catch {
+      // A wrong signature, or a key of another type than the algorithm needs: try the next.
+    }
+  }
+  return false;
+}

@@ -1,0 +1,34 @@
+import type { JsonObject } from '../../files/json.js';
+import { type Denied, denied } from '../../verdict/verdict.js';
+import { timeOf } from './parse.js';
+
+/** What kube-apiserver allows, where it allows any. */
+export const DEFAULT_SKEW_MS = 60_000;
+
+export interface TimeRules {
+  /** How long after `exp` the token still counts. */
+  readonly lateMs: number;
+  /** How long before `nbf` it already counts. */
+  readonly earlyMs: number;
+  /** Whether `iat` is held to the same rule as `nbf`. */
+  readonly checksIssuedAt: boolean;
+}
+
+export function checkTimes(claims: JsonObject, now: number, rules: TimeRules): Denied | undefined {
+  const [exp, nbf, iat] = [timeOf(claims.exp), timeOf(claims.nbf), timeOf(claims.iat)];
+  if ([exp, nbf, iat].some(Number.isNaN)) {
+    return denied('jwt-malformed', 'exp, nbf or iat is not a number');
+  }
+  if (exp !== undefined && now > exp + rules.lateMs) {
+    return denied('jwt-expired', `the token expired ${secondsBetween(exp, now)} s ago`);
+  }
+  const start = Math.max(nbf ?? 0, rules.checksIssuedAt ? (iat ?? 0) : 0);
+  if (now + rules.earlyMs < start) {
+    return denied('jwt-not-yet-valid', `the token is dated ${secondsBetween(now, start)} s ahead`);
+  }
+  return undefined;
+}
+
+function secondsBetween(fromMs: number, toMs: number): number {
+  return Math.round((toMs - fromMs) / 1000);
+}
