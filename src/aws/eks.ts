@@ -4,9 +4,10 @@ import {
   EKSClient,
   type EKSClientConfig,
 } from '@aws-sdk/client-eks';
-import { IamKubeError, messageOf } from '../verdict/error.js';
+import { IamKubeError } from '../verdict/error.js';
 import { printable, quote } from '../verdict/quote.js';
 import { parseArn } from './arn.js';
+import { describeAwsError } from './client-config.js';
 
 /** What DescribeCluster says. A cluster that is being created lacks the optional fields. */
 export interface EksCluster {
@@ -45,7 +46,7 @@ export async function describeCluster(name: string, config: EKSClientConfig): Pr
     if ((cause as Error).name === 'ResourceNotFoundException') {
       throw new IamKubeError('eks-cluster-not-found', `EKS has no cluster ${where}`, { cause });
     }
-    const message = `cannot describe the EKS cluster ${where}: ${printable(messageOf(cause))}`;
+    const message = `cannot describe the EKS cluster ${where}: ${printable(describeAwsError(cause))}`;
     throw new IamKubeError('eks-request-failed', message, { cause });
   } finally {
     client.destroy();

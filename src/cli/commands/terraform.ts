@@ -1,1 +1,39 @@
-export function define(): void {}
+import { arch, platform } from 'node:os';
+import { join, resolve } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import {
+  defaultMirrorDir,
+  installProvider,
+  platformName,
+  SOURCE_ADDRESS,
+} from '../../terraform/install.js';
+import { printable } from '../../verdict/quote.js';
+import { addExamples, list } from '../flags.js';
+import type { Io } from '../io.js';
+import { VERSION } from '../version.js';
+
+export function define(command: Command, io: Io): void {
+  addExamples(
+    command.command('install'),
+    'iamkube terraform install',
+    'iamkube terraform install --dir ./mirror --platform linux_amd64,darwin_arm64',
+  )
+    .description(`Install the provider ${SOURCE_ADDRESS} for Terraform and OpenTofu`)
+    .option('--dir <path>', 'the filesystem mirror (default: ~/.terraform.d/plugins)')
+    .option('--platform <os_arch>', "the platforms to serve (default: this machine's)", platforms)
+    .action((flags: { dir?: string; platform?: string[] }) => {
+      const mirrorDir = resolve(flags.dir ?? defaultMirrorDir(io.env));
+      // This file is bundled into dist/cli.
+      const distDir = join(import.meta.dirname, '..');
+      for (const name of flags.platform ?? [platformName(platform(), arch())]) {
+        const folder = installProvider({ distDir, mirrorDir, version: VERSION, platform: name });
+        io.out(`Installed ${SOURCE_ADDRESS} ${VERSION} in ${printable(folder)}\n`);
+      }
+    });
+}
+
+function platforms(text: string, earlier?: string[]): string[] {
+  const names = list(text, earlier);
+  if (names.length > 0 && names.every((name) => /^[a-z]+_[a-z\d]+$/.test(name))) return names;
+  throw new InvalidArgumentError('Expected a platform such as linux_amd64.');
+}

@@ -1,0 +1,29 @@
+// A saved plan may be applied in another folder, on another machine, with its mirror elsewhere.
+// What holds everywhere is that `init` has put this provider in the data folder, and that other
+// providers run in Terraform's working folder. So the command goes by way of those two.
+import { join, relative, resolve, sep } from 'node:path';
+import type { Env } from '../files/env.js';
+
+const DEFAULT_DATA_DIR = '.terraform';
+
+export interface Launch {
+  /** The absolute path that Terraform started, with its links unresolved. */
+  executable: string;
+  cwd: string;
+  env: Env;
+}
+
+export interface ExecCommand {
+  command: string;
+  args: string[];
+}
+
+export function execCommand({ executable, cwd, env }: Launch): ExecCommand {
+  const inDataDir = relative(resolve(cwd, env.TF_DATA_DIR || DEFAULT_DATA_DIR), executable);
+  // Under `dev_overrides` there is no copy in the data folder.
+  if (inDataDir.startsWith(`..${sep}`)) return { command: executable, args: [] };
+  if (!env.TF_DATA_DIR) return { command: join(DEFAULT_DATA_DIR, inDataDir), args: [] };
+  // Those who move the data folder often move it for each job, so it is looked up at apply time.
+  const script = `exec "\${TF_DATA_DIR:-${DEFAULT_DATA_DIR}}/$0" "$@"`;
+  return { command: '/bin/sh', args: ['-c', script, inDataDir] };
+}

@@ -1,0 +1,12 @@
+import type { Env } from '../files/env.js';
+import { type ExecCredential, execCredential, readExecInfo } from '../token/exec-credential.js';
+import { decodeRequest } from './exec-request.js';
+import { openSession } from './session.js';
+
+/** What the provider's executable answers when a Kubernetes client runs it as its plugin. */
+export async function answerExec(requestText: string, env: Env): Promise<ExecCredential> {
+  const { cluster, region, settings } = decodeRequest(requestText, env);
+  const session = await openSession(settings, env);
+  const issued = await session.issueToken(cluster, region ?? session.region);
+  return execCredential(issued, readExecInfo(env).apiVersion);
+}

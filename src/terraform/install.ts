@@ -1,0 +1,95 @@
+// Lays the provider out as an unpacked filesystem mirror. A lock file holds a hash of the whole
+// folder, so its files depend on nothing but the version: not on the platform, path or time.
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Env, homeOf } from '../files/env.js';
+import { fileFault, readBytes } from '../files/read.js';
+import { codeOf, IamKubeError } from '../verdict/error.js';
+
+/** What `source` says in `required_providers`. No registry serves it. */
+export const SOURCE_ADDRESS = 'iamkube.local/iamkube/iamkube';
+
+const LICENCES = 'THIRD-PARTY-LICENSES.txt';
+const GO_ARCH: Readonly<Record<string, string>> = { x64: 'amd64', ia32: '386' };
+
+export interface InstallOptions {
+  /** The package's `dist` folder. */
+  distDir: string;
+  mirrorDir: string;
+  version: string;
+  /** As Terraform names it, such as `linux_amd64`. */
+  platform: string;
+}
+
+/** Terraform and OpenTofu both look here, unless a `provider_installation` block says otherwise. */
+export function defaultMirrorDir(env: Env): string {
+  return join(homeOf(env), '.terraform.d', 'plugins');
+}
+
+export function platformName(nodePlatform: string, nodeArch: string): string {
+  return `${nodePlatform === 'win32' ? 'windows' : nodePlatform}_${GO_ARCH[nodeArch] ?? nodeArch}`;
+}
+
+/** Returns the folder that holds the provider. */
+export function installProvider({ distDir, mirrorDir, version, platform }: InstallOptions): string {
+  if (platform.startsWith('windows_')) {
+    throw new IamKubeError('usage', 'the provider does not run on Windows; use it under WSL');
+  }
+  const executable = `terraform-provider-iamkube_v${version}`;
+  const bundleDir = join(distDir, 'terraform');
+  const files = new Map<string, Buffer>([
+    [executable, Buffer.from("#!/usr/bin/env node\nrequire('./provider.cjs');\n")],
+    // Without it, a package.json further up could make Node take the launcher for an ES module.
+    ['package.json', Buffer.from('{ "type": "commonjs" }\n')],
+    [LICENCES, readBytes(join(distDir, LICENCES))],
+    ...readdirSync(bundleDir).map((name) => [name, readBytes(join(bundleDir, name))] as const),
+  ]);
+
+  const folder = join(mirrorDir, SOURCE_ADDRESS, version, platform);
+  try {
+    if (!holds(folder, files, executable)) replace(folder, files, executable);
+  } catch (cause) {
+    const message = `${folder}: cannot write: ${fileFault(cause)}`;
+    throw new IamKubeError('file-unwritable', message, { cause });
+  }
+  return folder;
+}
+
+function holds(folder: string, files: ReadonlyMap<string, Buffer>, executable: string): boolean {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return (
+    names.length === files.size &&
+    names.every((name) => files.get(name)?.equals(readBytes(join(folder, name)))) &&
+    (statSync(join(folder, executable)).mode & 0o100) !== 0
+  );
+}
+
+/** Terraform must never hash half a package into a lock file, so the folder arrives whole. */
+function replace(folder: string, files: ReadonlyMap<string, Buffer>, executable: string): void {
+  mkdirSync(dirname(folder), { recursive: true });
+  const staging = mkdtempSync(join(dirname(folder), '.staging-'));
+  try {
+    const fresh = join(staging, 'new');
+    mkdirSync(fresh);
+    for (const [name, bytes] of files) {
+      writeFileSync(join(fresh, name), bytes, { mode: name === executable ? 0o755 : 0o644 });
+    }
+    if (holds(folder, files, executable)) return;
+    if (existsSync(folder)) renameSync(folder, join(staging, 'old'));
+    renameSync(fresh, folder);
+  } catch (error) {
+    // Another install of the same files came first.
+    if (codeOf(error) !== 'ENOTEMPTY') throw error;
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+}
