@@ -44,5 +44,5 @@ export const INERT_AWS_FLAGS: readonly Flag[] = [
 export function awsSettingsFrom(flags: AwsFlags, io: Io, ...services: string[]): AwsSettings {
   const { profile, region, caBundle, endpointUrl } = flags;
   const endpoints = Object.fromEntries(services.map((service) => [service, endpointUrl]));
-  return { env: io.env, profile, region, caBundle, endpoints, promptMfa: mfaPrompt(io) };
+  return { env: io.env, profile, region, caBundle, endpoints, ...mfaPrompt(io) };
 }

@@ -3,14 +3,14 @@ import type { Env } from '../files/env.js';
 /** All that a command may touch of its process. */
 export interface Io {
   readonly env: Env;
+  /** What a user types to run this executable. Default: `iamkube`. */
+  readonly name?: string;
   /** Results. */
   out(text: string): void;
   /** Everything else. */
   err(text: string): void;
   /** Lazy, because creating a stream costs milliseconds that the token commands do not have. */
   stream<K extends 'stdin' | 'stdout' | 'stderr'>(name: K): NodeJS.Process[K];
-  /** Whether someone could answer a prompt. Default: no. */
-  inputIsTerminal?(): boolean;
   /** Resolves on SIGTERM or SIGINT. Call it before starting what has to be stopped. */
   stopRequested(): Promise<void>;
   /** For a command that ran well and has a refusal or findings to report. */

@@ -3,15 +3,17 @@ import { readExecInfo } from '../token/exec-credential.js';
 import { printable } from '../verdict/quote.js';
 import type { Io } from './io.js';
 
-/** A prompt on stderr, or undefined when nobody could answer it. kubectl knows best, if it says. */
-export function mfaPrompt(io: Io): AwsSettings['promptMfa'] {
-  if (!(readExecInfo(io.env).interactive ?? io.inputIsTerminal?.())) return undefined;
-  return async (serial) => {
-    const { createInterface } = await import('node:readline');
-    io.err(`Enter MFA code for ${printable(serial)}: `);
-    const lines = createInterface({ input: io.stream('stdin') });
-    const { value = '' } = await lines[Symbol.asyncIterator]().next();
-    lines.close();
-    return value;
+/** A prompt on stderr. Whether anyone can answer it, kubectl knows best, if it says. */
+export function mfaPrompt(io: Io): Pick<AwsSettings, 'promptMfa' | 'isInteractive'> {
+  return {
+    isInteractive: () => readExecInfo(io.env).interactive ?? io.stream('stdin').isTTY === true,
+    async promptMfa(serial) {
+      const { createInterface } = await import('node:readline');
+      io.err(`Enter MFA code for ${printable(serial)}: `);
+      const lines = createInterface({ input: io.stream('stdin') });
+      const { value = '' } = await lines[Symbol.asyncIterator]().next();
+      lines.close();
+      return value;
+    },
   };
 }

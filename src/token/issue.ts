@@ -58,3 +58,8 @@ export function tokenFrom(
     expiration: new Date(expiresAtMs - (expiresAtMs % 1000)),
   };
 }
+
+/** Until when a token is handed out again. Whoever gets it then still has half of its life. */
+export function halfLifeMs({ expiration }: IssuedToken, issuedAtMs: number): number {
+  return (issuedAtMs + expiration.getTime()) / 2;
+}

@@ -94,6 +94,11 @@ export class AwsConfig {
     return found?.value ? found : undefined;
   }
 
+  /** How to ask for an MFA code, or undefined when nobody could answer. */
+  prompt(): AwsSettings['promptMfa'] {
+    return this.settings.isInteractive?.() === false ? undefined : this.settings.promptMfa;
+  }
+
   isOn(key: string): boolean {
     return this.get(key)?.value.toLowerCase() === 'true';
   }

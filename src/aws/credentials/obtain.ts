@@ -80,13 +80,10 @@ async function run(
   }
 }
 
-function mfaPrompt(
-  { settings }: AwsConfig,
-  source: RoleSource,
-): (() => Promise<string>) | undefined {
+function mfaPrompt(config: AwsConfig, source: RoleSource): (() => Promise<string>) | undefined {
   const { mfaSerial, role } = source;
   if (!mfaSerial) return undefined;
-  const { promptMfa } = settings;
+  const promptMfa = config.prompt();
   if (!promptMfa) {
     const message = `role ${quote(role.roleArn)} needs an MFA code, and there is no terminal to ask on`;
     throw new IamKubeError('mfa-required', message);

@@ -13,7 +13,7 @@ const TIMEOUT_MINUTES = 5;
 
 /** Runs a credential_process, with no shell. Its stdout is never shown, as it holds secrets. */
 export async function runCredentialProcess(
-  { settings }: AwsConfig,
+  config: AwsConfig,
   source: ProcessSource,
 ): Promise<AwsCredentials> {
   const [program = '', ...args] = source.command;
@@ -24,11 +24,11 @@ export async function runCredentialProcess(
     );
 
   // Where we could prompt, so can the helper.
-  const stdio = settings.promptMfa
+  const stdio = config.prompt()
     ? (['inherit', 'pipe', 'inherit'] as const)
     : (['ignore', 'pipe', 'pipe'] as const);
   const output = await new Promise<string>((resolve, reject) => {
-    const child = spawn(program, args, { env: settings.env, stdio: [...stdio] });
+    const child = spawn(program, args, { env: config.settings.env, stdio: [...stdio] });
     const stop = (problem: string): void => {
       clearTimeout(timer);
       child.kill('SIGKILL');

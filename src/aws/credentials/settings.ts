@@ -59,6 +59,8 @@ export interface AwsSettings {
   caBundle?: string;
   /** Asks for an MFA code. Without it, a profile with `mfa_serial` fails at once. */
   promptMfa?: (serial: string) => Promise<string>;
+  /** Whether someone is there to answer, right now. Default: yes, if `promptMfa` is given. */
+  isInteractive?: () => boolean;
   /** The time in milliseconds. Default: `Date.now`. */
   now?: () => number;
 }

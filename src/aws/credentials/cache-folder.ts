@@ -1,0 +1,129 @@
+// Trust: entries are bearer credentials, guarded as ~/.aws is, by being the user's alone. A folder
+// or file that anyone else owns or may open is not used. An entry is named and sealed by hashes of
+// its key, so one that is damaged, renamed or moved is a miss, as is every other fault.
+import { createHash } from 'node:crypto';
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Env, homeOf } from '../../files/env.js';
+import { jsonObject } from './document.js';
+
+/** Part of every key. Raise it when the meaning of a key or of a value changes. */
+const FORMAT = 1;
+const MAX_ENTRY_BYTES = 1024 * 1024;
+/** The age at which a lock or temporary file is surely that of a killed process. */
+const LEFTOVER_MS = 3_600_000;
+const OUR_FILES = /^[0-9a-f]{64}\.(json|\d+\.(lock|tmp))$/;
+
+export function digest(data: string | Buffer): string {
+  return createHash('sha256').update(data).digest('hex');
+}
+
+export function cacheFolderPath(env: Env): string {
+  if (env.IAMKUBE_CACHE_DIR) return env.IAMKUBE_CACHE_DIR;
+  // Whoever moved the Go tool's cache, say off a shared disk, wants ours there too.
+  const goFile = env.AWS_IAM_AUTHENTICATOR_CACHE_FILE;
+  return join(goFile ? dirname(goFile) : join(homeOf(env), '.kube', 'cache'), 'iamkube');
+}
+
+/** Values under keys, which are any JSON and may hold secrets: only their hashes are written. */
+export class CacheFolder {
+  readonly #path: string;
+  readonly #now: () => number;
+
+  constructor(path: string, now: () => number) {
+    this.#path = path;
+    this.#now = now;
+  }
+
+  read<T>(key: unknown): T | undefined {
+    try {
+      const file = `${this.stem(key)}.json`;
+      const stats = statSync(file, { throwIfNoEntry: false });
+      if (!stats?.isFile() || stats.size > MAX_ENTRY_BYTES) return undefined;
+      if (!isPrivate(stats) || !isPrivate(statSync(this.#path))) return undefined;
+      const { seal, ...entry } = JSON.parse(readFileSync(file, 'utf8'));
+      const now = this.#now();
+      const current = entry.storedAtMs <= now && now < entry.reuseUntilMs;
+      return current && seal === sealOf(key, entry) ? entry.value : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  write(key: unknown, value: unknown, reuseUntilMs: number): void {
+    if (!this.prepare()) return;
+    const entry = { storedAtMs: this.#now(), reuseUntilMs, value };
+    const stem = this.stem(key);
+    const temporary = `${stem}.${Math.floor(Math.random() * 1e15)}.tmp`;
+    try {
+      this.#sweep();
+      // Not `writeAtomic`: its fsync takes longer than signing, and a torn entry is only a miss.
+      const text = JSON.stringify({ ...entry, seal: sealOf(key, entry) });
+      writeFileSync(temporary, text, { mode: 0o600, flag: 'wx' });
+      renameSync(temporary, `${stem}.json`);
+    } catch {
+      removeQuietly(temporary);
+    }
+  }
+
+  /** Makes the folder, and says whether it is fit to use. */
+  prepare(): boolean {
+    try {
+      mkdirSync(this.#path, { recursive: true, mode: 0o700 });
+      return isPrivate(statSync(this.#path));
+    } catch {
+      return false;
+    }
+  }
+
+  /** The path of a key's files, without their ending. */
+  stem(key: unknown): string {
+    return join(this.#path, digest(JSON.stringify([FORMAT, key])));
+  }
+
+  #sweep(): void {
+    for (const name of readdirSync(this.#path)) {
+      if (!OUR_FILES.test(name)) continue;
+      const file = join(this.#path, name);
+      try {
+        if (!(this.#now() < wantedUntilMs(file))) unlinkSync(file);
+      } catch {
+        // Another process removed it first.
+      }
+    }
+  }
+}
+
+function wantedUntilMs(file: string): number {
+  const stats = statSync(file);
+  if (!file.endsWith('.json')) return stats.mtimeMs + LEFTOVER_MS;
+  if (!stats.isFile() || stats.size > MAX_ENTRY_BYTES) return 0;
+  return Number(jsonObject(readFileSync(file, 'utf8'))?.reuseUntilMs);
+}
+
+export function removeQuietly(path: string): void {
+  try {
+    rmSync(path);
+  } catch {
+    // A later sweep gets it.
+  }
+}
+
+function sealOf(key: unknown, entry: unknown): string {
+  return digest(JSON.stringify([FORMAT, key, entry]));
+}
+
+/** Windows has no user IDs or modes; there the profile folder's ACL does this job. */
+function isPrivate({ uid, mode }: Stats): boolean {
+  return !process.geteuid || (uid === process.geteuid() && (mode & 0o077) === 0);
+}

@@ -1,0 +1,69 @@
+// A lock between processes that saves duplicate work and prompts. Nothing depends on it for safety.
+//
+// Removing a dead holder's file would race with other waiters doing the same. So the file stays, and
+// waiters compete to create the next in line: STEM.0.lock, STEM.1.lock and so on.
+import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../../verdict/error.js';
+import { removeQuietly } from './cache-folder.js';
+
+const POLL_MS = 20;
+const HEARTBEAT_MS = 1000;
+/** For a holder that is suspended, is on another host, or whose process ID has been reused. */
+const SILENCE_MS = 10_000;
+
+/** Runs `work` once no living process holds the lock, or at once if no lock can be made. */
+export async function withLock<T>(stem: string, work: () => Promise<T>): Promise<T> {
+  const fileAt = (turn: number): string => `${stem}.${turn}.lock`;
+  let turn = 0;
+  for (;;) {
+    const fault = create(fileAt(turn));
+    if (!fault) break;
+    if (fault !== 'EEXIST') return work();
+    if (isAbandoned(fileAt(turn))) {
+      turn++;
+    } else {
+      turn = 0;
+      await sleep(POLL_MS);
+    }
+  }
+
+  const heartbeat = setInterval(touch, HEARTBEAT_MS, fileAt(turn)).unref();
+  try {
+    return await work();
+  } finally {
+    clearInterval(heartbeat);
+    for (; turn >= 0; turn--) removeQuietly(fileAt(turn));
+  }
+}
+
+function create(file: string): string | undefined {
+  try {
+    writeFileSync(file, `${process.pid} ${hostname()}`, { flag: 'wx', mode: 0o600 });
+    return undefined;
+  } catch (error) {
+    return codeOf(error) ?? 'unknown';
+  }
+}
+
+function isAbandoned(file: string): boolean {
+  try {
+    if (Math.abs(Date.now() - statSync(file).mtimeMs) > SILENCE_MS) return true;
+    const [pid, host] = readFileSync(file, 'utf8').split(' ');
+    // Signal 0 only asks whether the process exists.
+    if (host === hostname()) process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    // A file that is gone was released, and its turn is free again.
+    return codeOf(error) !== 'ENOENT';
+  }
+}
+
+function touch(file: string): void {
+  try {
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    // A waiter gave us up for dead, and has since cleared the locks.
+  }
+}

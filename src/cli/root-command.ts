@@ -1,0 +1,27 @@
+import { Command, CommanderError } from 'commander';
+import { normalizeArguments } from './arguments.js';
+import { reportFailure } from './failure.js';
+import type { Io } from './io.js';
+import { VERSION } from './version.js';
+
+export function rootCommand(description: string, io: Io): Command {
+  return new Command(io.name ?? 'iamkube')
+    .description(description)
+    .version(VERSION, '--version')
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ writeOut: io.out, writeErr: io.err });
+}
+
+export async function parseAndRun(
+  program: Command,
+  argv: readonly string[],
+  io: Io,
+): Promise<void> {
+  try {
+    await program.parseAsync(normalizeArguments(argv), { from: 'user' });
+  } catch (error) {
+    if (error instanceof CommanderError) io.setExitCode(error.exitCode === 0 ? 0 : 2);
+    else reportFailure(error, io);
+  }
+}

@@ -1,0 +1,84 @@
+// What `token` and `eks get-token` have in common.
+import type { RoleSettings } from '../../aws/credentials/settings.js';
+import { shellQuote } from '../../aws/credentials/shell-words.js';
+import { type CacheMode, cachedToken } from '../../token/cached.js';
+import { readExecInfo } from '../../token/exec-credential.js';
+import { GO_MAX_TOKEN_BYTES } from '../../token/format.js';
+import type { IssuedToken } from '../../token/issue.js';
+import { codeOf, IamKubeError, messageOf } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { AWS_FLAGS, type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
+import type { Flag } from '../flag-table.js';
+import type { Io } from '../io.js';
+
+export interface SharedFlags extends AwsFlags {
+  externalId?: string;
+  sessionName?: string;
+  forwardSessionName?: boolean;
+  cache?: boolean;
+}
+
+// biome-ignore format: a table
+export const SHARED_FLAGS: readonly Flag[] = [
+  ...AWS_FLAGS,
+  { spec: '-e, --external-id <id>', description: 'external ID for the role' },
+  { spec: '-s, --session-name <name>', description: 'session name for the role' },
+  { spec: '--forward-session-name [true|false]', description: "name the role's session after the caller's own" },
+  { spec: '--cache [true|false]', description: 'also cache for credential_process, container and instance credentials' },
+  { spec: '--no-cache', description: 'read and write no cache' },
+];
+
+export interface Request {
+  clusterId: string;
+  roleArn: string | undefined;
+  defaultSessionName?: string;
+  flags: SharedFlags;
+}
+
+/** Gets a token, and prints any warning about it. */
+export async function issueFor(request: Request, io: Io): Promise<IssuedToken> {
+  const { clusterId, flags } = request;
+  const settings = { ...awsSettingsFrom(flags, io), roles: rolesOf(request) };
+  const mode: CacheMode = flags.cache === undefined ? 'safe' : flags.cache ? 'all' : 'off';
+  const issued = await cachedToken(clusterId, settings, mode).catch((error: unknown) => {
+    throw codeOf(error) === 'mfa-required' ? withCommandToRun(error, request, io) : error;
+  });
+
+  const { length } = issued.token;
+  const tooLong =
+    length > GO_MAX_TOKEN_BYTES &&
+    `the token is ${length} bytes; aws-iam-authenticator 0.7.18 refuses those over ${GO_MAX_TOKEN_BYTES}`;
+  for (const warning of [issued.warning, tooLong, readExecInfo(io.env).warning]) {
+    if (warning) io.err(`iamkube: warning: ${printable(warning)}\n`);
+  }
+  return issued;
+}
+
+function rolesOf({ roleArn, defaultSessionName, flags }: Request): RoleSettings[] {
+  const { externalId, sessionName, forwardSessionName } = flags;
+  if (sessionName && forwardSessionName) {
+    throw new IamKubeError('usage', 'pass --session-name or --forward-session-name, not both');
+  }
+  if (!roleArn) return [];
+  return [
+    { roleArn, externalId, sessionName: sessionName || defaultSessionName, forwardSessionName },
+  ];
+}
+
+/** A kubeconfig often sets the profile in `env`, where the user's shell would not have it. */
+function withCommandToRun(error: unknown, { clusterId, flags }: Request, io: Io): IamKubeError {
+  const { env, name = 'iamkube' } = io;
+  const variables = [
+    'AWS_CONFIG_FILE',
+    'AWS_SHARED_CREDENTIALS_FILE',
+    'AWS_PROFILE',
+    'AWS_DEFAULT_PROFILE',
+  ]
+    .filter((variable) => env[variable])
+    .map((variable) => `${variable}=${shellQuote(env[variable] ?? '')}`);
+  const words = [name, 'token', '-i', clusterId];
+  if (flags.profile) words.push('--profile', flags.profile);
+  if (flags.cache) words.push('--cache');
+  const command = [...variables, ...words.map(shellQuote)].join(' ');
+  return new IamKubeError('mfa-required', `${messageOf(error)}; run \`${command}\` in one`);
+}

@@ -1,0 +1,64 @@
+import { resolveAws } from '../aws/credentials/resolve.js';
+import type { AwsSettings } from '../aws/credentials/settings.js';
+import type { Env } from '../files/env.js';
+import { SingleFlight } from '../net/single-flight.js';
+import { checkClusterId, halfLifeMs, type IssuedToken, issueToken, tokenFrom } from './issue.js';
+
+/** A token with less life than this might die on its way to the API server. */
+const MIN_REMAINING_MS = 10_000;
+const RETRY_MS = 5000;
+
+export interface TokenOptions extends Omit<AwsSettings, 'env'> {
+  /** The EKS cluster's name, or the cluster ID of an iamkube or aws-iam-authenticator server. */
+  clusterId: string;
+  /** Default: `process.env`. */
+  env?: Env;
+}
+
+/** Gives a token that is good now. Call it for every request. */
+export type TokenProvider = () => Promise<IssuedToken>;
+
+/**
+ * Signs one token, with credentials and region found as the AWS CLI finds them.
+ *
+ * @example
+ * const { token, expiration } = await getToken({ clusterId: 'prod', region: 'eu-west-1' });
+ */
+export async function getToken(options: TokenOptions): Promise<IssuedToken> {
+  return issueToken(options.clusterId, settingsOf(options));
+}
+
+/**
+ * Keeps a token, and the credentials behind it, fresh. It sets no timer and writes no file: a token
+ * is replaced by the first call after half its life, and concurrent calls share that work. If that
+ * fails, the old token is served for as long as it lasts.
+ *
+ * @example
+ * const provider = createTokenProvider({ clusterId: 'prod', credentials: fromIni() });
+ * headers.authorization = `Bearer ${(await provider()).token}`;
+ */
+export function createTokenProvider(options: TokenOptions): TokenProvider {
+  const { clusterId, now = Date.now } = options;
+  checkClusterId(clusterId);
+  const aws = resolveAws(settingsOf(options));
+  const flight = new SingleFlight<IssuedToken>();
+  let held: { issued: IssuedToken; renewAtMs: number } | undefined;
+
+  async function renew(): Promise<IssuedToken> {
+    try {
+      const issued = tokenFrom(await aws.credentials(), clusterId, aws, now());
+      held = { issued, renewAtMs: halfLifeMs(issued, now()) };
+    } catch (error) {
+      const usableUntilMs = (held?.issued.expiration.getTime() ?? 0) - MIN_REMAINING_MS;
+      if (!held || now() >= usableUntilMs) throw error;
+      held.renewAtMs = Math.min(now() + RETRY_MS, usableUntilMs);
+    }
+    return held.issued;
+  }
+
+  return async () => (held && now() < held.renewAtMs ? held.issued : flight.run('', renew));
+}
+
+function settingsOf(options: TokenOptions): AwsSettings {
+  return { ...options, env: options.env ?? process.env };
+}
