@@ -30,6 +30,8 @@ export interface ListenerOptions {
   tls?: TlsOptions;
   /** Whether to offer HTTP/2 beside HTTP/1.1. Default: true. */
   http2?: boolean;
+  /** Requests at once on one HTTP/2 connection. Default: 1000. */
+  maxStreams?: number;
   handler: Handler;
   onUpgrade?(request: http.IncomingMessage, socket: Duplex, head: Buffer): void;
   logger: Logger;
@@ -56,6 +58,9 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     keepAliveTimeout: IDLE_MS,
     connectionsCheckingInterval: 1000,
     noDelay: true,
+    // Finds a client that has vanished in the middle of a quiet watch.
+    keepAlive: true,
+    keepAliveInitialDelay: 60_000,
   };
   const ALPNProtocols = options.http2 === false ? ['http/1.1'] : ['h2', 'http/1.1'];
   const secure = keyPair
@@ -63,11 +68,13 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     : undefined;
   const server = secure ?? http.createServer(limits);
   const handler = guarded(options.handler, logger);
-  const sessions = secure ? serveHttp2(secure, handler) : [];
+  const sessions = secure ? serveHttp2(secure, handler, options.maxStreams) : [];
   const sockets = new Set<Duplex>();
 
   server.maxConnections = MAX_CONNECTIONS;
-  server.on('request', handler).on('connection', (socket: Duplex) => {
+  // Past its default count, Node would drop further headers without a word.
+  server.maxHeadersCount = 0;
+  server.on('request', inTurn(handler)).on('connection', (socket: Duplex) => {
     sockets.add(socket);
     socket.once('close', () => sockets.delete(socket));
   });
@@ -108,6 +115,17 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   };
 }
 
+/**
+ * Holds a pipelined request back until the replies before it are done. Node would start it at once,
+ * and would never tell its handler if the client left meanwhile.
+ */
+function inTurn(handler: Handler): http.RequestListener {
+  return (request, response) => {
+    if (response.socket) handler(request, response);
+    else response.once('socket', () => queueMicrotask(() => handler(request, response)));
+  };
+}
+
 /** No request may take the process down, nor learn why it failed. */
 function guarded(handler: Handler, logger: Logger): Handler {
   return async (request: Request, response: Response) => {
@@ -125,10 +143,17 @@ function guarded(handler: Handler, logger: Logger): Handler {
  * Hands connections that chose h2 to an HTTP/2 server. Node's own `allowHTTP1` would do the
  * reverse, but leaves HTTP/1.1 without its limits on slow clients and its idle tracking.
  */
-function serveHttp2(server: https.Server, handler: Handler): Set<http2.Http2Session> {
+function serveHttp2(
+  server: https.Server,
+  handler: Handler,
+  maxStreams = 1000,
+): Set<http2.Http2Session> {
   const sessions = new Set<http2.Http2Session>();
-  const settings = { maxConcurrentStreams: 1000, maxHeaderListSize: MAX_HEADER_BYTES };
-  const h2 = http2.createServer({ settings, maxSessionMemory: 64 }, handler);
+  const settings = { maxConcurrentStreams: maxStreams, maxHeaderListSize: MAX_HEADER_BYTES };
+  const h2 = http2.createServer(
+    { settings, maxSessionMemory: 64, maxHeaderListPairs: 1024 },
+    handler,
+  );
   h2.on('session', (session) => {
     sessions.add(session);
     session.once('close', () => sessions.delete(session));

@@ -1,0 +1,91 @@
+// kube-apiserver's serving flags, with its names and defaults.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TlsOptions } from 'node:tls';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { writeAtomic } from '../files/write.js';
+import type { ProxyOptions } from '../proxy/server.js';
+import { opensslSuite } from '../serving/cipher-suites.js';
+import type { KeyPairFiles } from '../serving/key-pair.js';
+import { IamKubeError } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import { booleanFlag, integer, list, port } from './flags.js';
+
+const YEAR_MS = 365 * 86_400_000;
+
+export interface ServingFlags {
+  bindAddress: string;
+  securePort: number;
+  tlsCertFile?: string;
+  tlsPrivateKeyFile?: string;
+  certDir?: string;
+  tlsMinVersion?: 'VersionTLS12' | 'VersionTLS13';
+  tlsCipherSuites?: string[];
+  disableHttp2Serving?: boolean;
+  http2MaxStreamsPerConnection?: number;
+}
+
+export function addServingFlags(command: Command): Command {
+  const versions = ['VersionTLS12', 'VersionTLS13'];
+  return command
+    .option('--bind-address <ip>', 'address to listen on', '0.0.0.0')
+    .option('--secure-port <port>', 'port to serve HTTPS on; 0 picks a free one', port, 6443)
+    .option('--tls-cert-file <file>', 'serving certificate, reloaded when it changes')
+    .option('--tls-private-key-file <file>', 'its key')
+    .option('--cert-dir <dir>', 'without those two, keep a self-signed pair for localhost here')
+    .addOption(new Option('--tls-min-version <version>', 'oldest TLS to accept').choices(versions))
+    .option('--tls-cipher-suites <list>', 'cipher suites, by their IANA names', suites)
+    .addOption(booleanFlag('--disable-http2-serving', 'offer only HTTP/1.1'))
+    .option(
+      '--http2-max-streams-per-connection <count>',
+      'requests at once on one connection (default: 1000)',
+      integer(0, 100_000),
+    );
+}
+
+export async function servingOptionsFrom(flags: ServingFlags): Promise<ProxyOptions['serving']> {
+  const tls: TlsOptions = { ciphers: flags.tlsCipherSuites?.join(':') };
+  if (flags.tlsMinVersion === 'VersionTLS13') tls.minVersion = 'TLSv1.3';
+  return {
+    address: flags.bindAddress,
+    port: flags.securePort,
+    keyPair: await keyPairFrom(flags),
+    tls,
+    http2: !flags.disableHttp2Serving,
+    maxStreams: flags.http2MaxStreamsPerConnection || undefined,
+  };
+}
+
+async function keyPairFrom(flags: ServingFlags): Promise<KeyPairFiles> {
+  const { tlsCertFile: certFile, tlsPrivateKeyFile: keyFile, certDir } = flags;
+  if (certFile && keyFile) return { certFile, keyFile };
+  if (certFile || keyFile || !certDir) {
+    const message = 'give both --tls-cert-file and --tls-private-key-file, or else --cert-dir';
+    throw new IamKubeError('usage', message);
+  }
+
+  const files = {
+    certFile: join(certDir, 'apiserver.crt'),
+    keyFile: join(certDir, 'apiserver.key'),
+  };
+  if (Object.values(files).some(existsSync)) return files;
+  const { createCertificate } = await import('../pki/certificate.js');
+  const { cert, key } = await createCertificate({
+    commonName: 'iamkube-proxy',
+    hosts: ['localhost', '127.0.0.1', '::1'],
+    usages: ['serverAuth'],
+    lifetimeMs: YEAR_MS,
+  });
+  writeAtomic(files.keyFile, key, { mode: 0o600 });
+  writeAtomic(files.certFile, cert);
+  return files;
+}
+
+function suites(text: string, earlier: string[] = []): string[] {
+  const names = list(text).map((name) => {
+    const suite = opensslSuite(name);
+    if (!suite) throw new InvalidArgumentError(`${quote(name)} is not a supported cipher suite.`);
+    return suite;
+  });
+  return [...earlier, ...names];
+}

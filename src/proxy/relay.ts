@@ -1,0 +1,99 @@
+// Trust: `headers` already name the caller. The upstream's reply is passed on as it is: a redirect
+// is never followed (CVE-2022-3172), and the message is framed afresh in both directions.
+import type { ServerResponse } from 'node:http';
+import { type Duplex, PassThrough } from 'node:stream';
+import type { Dispatcher } from 'undici';
+import type { Session } from '../kube/connection.js';
+import type { Request } from '../serving/http.js';
+import type { Exchange } from './exchange.js';
+import { type Headers, responseHeaders } from './headers.js';
+import { hasBody, isForWorkload } from './request-shape.js';
+import { joinTunnel } from './tunnel.js';
+import { CREDENTIAL_REFUSED, type Upstream, unreachable } from './upstream.js';
+
+type Controller = Dispatcher.DispatchController;
+
+const NOTHING = Buffer.alloc(0);
+const CALLER_GONE = new Error('the caller is gone');
+
+export function forward(
+  exchange: Exchange,
+  upstream: Upstream,
+  { origin }: Session,
+  headers: Headers,
+): void {
+  const { request, upgrading } = exchange;
+  const length = request.headers['content-length'];
+  const body = hasBody(request) ? bodyOf(request) : null;
+  if (body && length) headers['content-length'] = length;
+  const options = {
+    origin: origin.address.origin,
+    servername: origin.address.servername,
+    method: request.method ?? '',
+    path: upstream.basePath + request.url,
+    headers,
+    body,
+    upgrade: upgrading ? request.headers.upgrade : null,
+    // A watch may be silent for as long as it likes.
+    bodyTimeout: 0,
+  };
+  origin.dispatcher.dispatch(options, new Relay(exchange, upstream));
+}
+
+/** undici destroys a body that the upstream does not wait for. The caller still needs its reply. */
+function bodyOf(request: Request): PassThrough {
+  const body = new PassThrough();
+  body.once('close', () => request.unpipe(body).resume());
+  return request.pipe(body);
+}
+
+class Relay implements Dispatcher.DispatchHandler {
+  readonly #exchange: Exchange;
+  readonly #upstream: Upstream;
+  /** The two kinds of response take the same calls, but their overloads do not unify. */
+  readonly #response: ServerResponse;
+
+  constructor(exchange: Exchange, upstream: Upstream) {
+    this.#exchange = exchange;
+    this.#upstream = upstream;
+    this.#response = exchange.response as ServerResponse;
+  }
+
+  onRequestStart(controller: Controller): void {
+    if (this.#exchange.over) controller.abort(CALLER_GONE);
+    else this.#exchange.onOver = () => controller.abort(CALLER_GONE);
+  }
+
+  onResponseStart(_: Controller, status: number, received: Partial<Headers>): void {
+    if (status < 200) return;
+    // The caller's credential never goes upstream, so this is no reason for them to sign in again.
+    if (status === 401 && !isForWorkload(this.#exchange.request)) {
+      this.#upstream.credentialRefused();
+      this.#exchange.refuse(CREDENTIAL_REFUSED);
+      return;
+    }
+    const headers = responseHeaders(received);
+    this.#response.writeHead(status, headers);
+    this.#exchange.answered(status);
+    // A watch's first event may be a long way off, and its client waits for the headers.
+    if (headers['content-length'] === undefined) this.#response.write(NOTHING);
+  }
+
+  onResponseData(controller: Controller, chunk: Buffer): void {
+    if (this.#exchange.over || this.#response.write(chunk) || controller.paused) return;
+    controller.pause();
+    this.#response.once('drain', () => controller.resume());
+  }
+
+  onResponseEnd(): void {
+    if (!this.#exchange.over) this.#response.end();
+  }
+
+  onRequestUpgrade(_: Controller, status: number, received: Partial<Headers>, far: Duplex): void {
+    joinTunnel(this.#exchange, status, received, far);
+  }
+
+  onResponseError(_: Controller, error: Error): void {
+    this.#exchange.refuse(unreachable(error));
+  }
+}
