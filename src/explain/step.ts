@@ -1,5 +1,6 @@
 import type { ReasonCode } from '../verdict/codes.js';
 import { codeHelp } from '../verdict/codes.js';
+import { IamKubeError } from '../verdict/error.js';
 import type { Reason } from '../verdict/verdict.js';
 
 /** One line of an explanation. It never holds a secret. */
@@ -29,4 +30,17 @@ export function failed(name: string, { code, message }: Reason, fix = codeHelp[c
 
 export function warning(name: string, reason: Reason, fix?: string): Step {
   return { ...failed(name, reason, fix), status: 'warning' };
+}
+
+/** Shows that a slow step is under way. */
+export type Progress = <T>(label: string, step: Promise<T>) => Promise<T>;
+
+/** The reason of an expected failure. Anything else is a fault of ours, and is thrown on. */
+export function reasonOf(error: unknown): Reason {
+  if (error instanceof IamKubeError) return error;
+  throw error;
+}
+
+export function firstFailure(steps: readonly Step[]): Step | undefined {
+  return steps.find(({ status }) => status === 'failed');
 }
