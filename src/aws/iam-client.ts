@@ -1,0 +1,60 @@
+import { IAMClient } from '@aws-sdk/client-iam';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { IamKubeError } from '../verdict/error.js';
+import { printable } from '../verdict/quote.js';
+import { parseArn } from './arn.js';
+import { clientConfig, describeAwsError } from './client-config.js';
+import type { AwsContext } from './credentials/resolve.js';
+
+/** IAM allows few calls a second, and a large plan makes many. */
+const MIN_ATTEMPTS = 6;
+
+export interface AwsAccount {
+  readonly partition: string;
+  readonly account: string;
+}
+
+/** A client whose every failure is an IamKubeError. Call its `destroy` when done. */
+export function createIam(aws: AwsContext): IAMClient {
+  const config = clientConfig(aws, 'iam');
+  const iam = new IAMClient({ ...config, maxAttempts: Math.max(config.maxAttempts, MIN_ATTEMPTS) });
+  iam.middlewareStack.add(
+    (next, { commandName = '' }) =>
+      (args) =>
+        next(args).catch((cause: unknown) =>
+          fail(`iam:${commandName.replace(/Command$/, '')}`, cause),
+        ),
+    { step: 'initialize' },
+  );
+  return iam;
+}
+
+/** The account whose IAM these credentials reach. */
+export async function callerAccount(aws: AwsContext): Promise<AwsAccount> {
+  const sts = new STSClient(clientConfig(aws, 'sts'));
+  try {
+    const arn = parseArn((await sts.send(new GetCallerIdentityCommand({}))).Arn ?? '');
+    if (!arn) throw new Error('the reply names no caller');
+    return { partition: arn.partition, account: arn.account };
+  } catch (cause) {
+    return fail('sts:GetCallerIdentity', cause);
+  } finally {
+    sts.destroy();
+  }
+}
+
+/** The code in AWS's answer, such as `NoSuchEntity`. */
+export function awsCodeOf(error: unknown): string | undefined {
+  return error instanceof IamKubeError ? error.details?.awsCode?.toString() : undefined;
+}
+
+export function isAccessDenied(error: unknown): boolean {
+  return awsCodeOf(error) === 'AccessDenied';
+}
+
+function fail(call: string, cause: unknown): never {
+  if (cause instanceof IamKubeError) throw cause;
+  const details = { awsCode: (cause as Error).name?.replace(/Exception$/, '') };
+  const message = `${call} failed: ${printable(describeAwsError(cause))}`;
+  throw new IamKubeError('iam-request-failed', message, { cause, details });
+}

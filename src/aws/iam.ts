@@ -1,0 +1,120 @@
+// The reads of IAM that the IRSA set-up and `explain` share. A missing entity is not an error.
+import {
+  GetAccountSummaryCommand,
+  GetOpenIDConnectProviderCommand,
+  GetPolicyCommand,
+  GetRoleCommand,
+  GetRolePolicyCommand,
+  type IAMClient,
+  ListOpenIDConnectProvidersCommand,
+  paginateListAttachedRolePolicies,
+  paginateListRolePolicies,
+  paginateListRoles,
+  type Role,
+} from '@aws-sdk/client-iam';
+import { awsCodeOf } from './iam-client.js';
+import { parseTrustPolicy, type TrustPolicy } from './trust-policy/parse.js';
+
+export interface IamRole {
+  readonly name: string;
+  readonly arn: string;
+  readonly trust: TrustPolicy;
+  /** By key in lower case, as IAM ignores the case of a role's tag keys. */
+  readonly tags: ReadonlyMap<string, string>;
+  readonly boundaryArn?: string;
+}
+
+export interface OidcProvider {
+  readonly arn: string;
+  readonly clientIds: readonly string[];
+  readonly thumbprints: readonly string[];
+}
+
+export async function getRole(iam: IAMClient, RoleName: string): Promise<IamRole | undefined> {
+  const role = (await ifExists(iam.send(new GetRoleCommand({ RoleName }))))?.Role;
+  if (!role) return undefined;
+  return {
+    name: role.RoleName ?? RoleName,
+    arn: role.Arn ?? '',
+    trust: parseTrustPolicy(trustText(role), `the trust policy of ${role.Arn}`),
+    tags: new Map(role.Tags?.map(({ Key = '', Value = '' }) => [Key.toLowerCase(), Value])),
+    boundaryArn: role.PermissionsBoundary?.PermissionsBoundaryArn,
+  };
+}
+
+/** Every role of the account whose trust policy holds the given text. */
+export async function findRoles(iam: IAMClient, text: string): Promise<IamRole[]> {
+  const found: IamRole[] = [];
+  for await (const page of paginateListRoles({ client: iam, pageSize: 1000 }, {})) {
+    for (const listed of page.Roles ?? []) {
+      // A listing leaves out tags and the boundary.
+      const role = trustText(listed).includes(text) && (await getRole(iam, listed.RoleName ?? ''));
+      if (role) found.push(role);
+    }
+  }
+  return found;
+}
+
+export async function attachedPolicyArns(iam: IAMClient, RoleName: string): Promise<string[]> {
+  const arns: string[] = [];
+  for await (const page of paginateListAttachedRolePolicies({ client: iam }, { RoleName })) {
+    arns.push(...(page.AttachedPolicies ?? []).map(({ PolicyArn = '' }) => PolicyArn));
+  }
+  return arns;
+}
+
+export async function inlinePolicyNames(iam: IAMClient, RoleName: string): Promise<string[]> {
+  const names: string[] = [];
+  for await (const page of paginateListRolePolicies({ client: iam }, { RoleName })) {
+    names.push(...(page.PolicyNames ?? []));
+  }
+  return names;
+}
+
+export async function getInlinePolicy(
+  iam: IAMClient,
+  RoleName: string,
+  PolicyName: string,
+): Promise<unknown> {
+  const reply = await ifExists(iam.send(new GetRolePolicyCommand({ RoleName, PolicyName })));
+  return reply?.PolicyDocument && JSON.parse(decodePolicy(reply.PolicyDocument));
+}
+
+export async function policyExists(iam: IAMClient, PolicyArn: string): Promise<boolean> {
+  return (await ifExists(iam.send(new GetPolicyCommand({ PolicyArn })))) !== undefined;
+}
+
+export async function getProvider(iam: IAMClient, arn: string): Promise<OidcProvider | undefined> {
+  const command = new GetOpenIDConnectProviderCommand({ OpenIDConnectProviderArn: arn });
+  const reply = await ifExists(iam.send(command));
+  if (!reply) return undefined;
+  return { arn, clientIds: reply.ClientIDList ?? [], thumbprints: reply.ThumbprintList ?? [] };
+}
+
+export async function providerArns(iam: IAMClient): Promise<string[]> {
+  const reply = await iam.send(new ListOpenIDConnectProvidersCommand({}));
+  return (reply.OpenIDConnectProviderList ?? []).map(({ Arn = '' }) => Arn);
+}
+
+/** How many characters, white space aside, the account allows in a trust policy. */
+export async function trustPolicyQuota(iam: IAMClient): Promise<number | undefined> {
+  return (await iam.send(new GetAccountSummaryCommand({}))).SummaryMap?.AssumeRolePolicySizeQuota;
+}
+
+function trustText(role: Role): string {
+  return decodePolicy(role.AssumeRolePolicyDocument ?? '');
+}
+
+/** IAM percent-encodes policies, and the SDK leaves them so. Its stand-ins may send plain JSON. */
+export function decodePolicy(text: string): string {
+  return text.trimStart().startsWith('{') ? text : decodeURIComponent(text);
+}
+
+async function ifExists<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (awsCodeOf(error) === 'NoSuchEntity') return undefined;
+    throw error;
+  }
+}

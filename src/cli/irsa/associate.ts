@@ -1,0 +1,40 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_SETTINGS } from '../../irsa/webhook/settings.js';
+import { addExamples, list } from '../flags.js';
+import type { Io } from '../io.js';
+import { addSetupFlags, type SetupFlags } from './setup-flags.js';
+
+interface Flags extends SetupFlags {
+  audience?: string[];
+  thumbprint?: string[];
+}
+
+export function define(command: Command, io: Io): void {
+  addExamples(
+    command,
+    'iamkube irsa associate --cluster prod --approve',
+    'iamkube irsa associate --issuer https://oidc.example.com/prod',
+  );
+  addSetupFlags(command)
+    .option(
+      '--audience <names>',
+      `audiences to accept (default: ${DEFAULT_SETTINGS.audience})`,
+      list,
+    )
+    .option('--thumbprint <sha1>', "of the issuer's CA (default: IAM fetches it)", thumbprints)
+    .action(async (flags: Flags) => {
+      const { configFrom, runPlan } = await import('./setup-run.js');
+      const { planAssociate } = await import('../../irsa/setup/associate.js');
+      const { audience: audiences = [DEFAULT_SETTINGS.audience], thumbprint = [] } = flags;
+      await runPlan(flags, configFrom(flags), io, (target) =>
+        planAssociate(target, { audiences, thumbprints: thumbprint }),
+      );
+    });
+}
+
+/** Also as `openssl x509 -fingerprint` prints them, in capitals and with colons. */
+function thumbprints(text: string, earlier?: string[]): string[] {
+  const all = list(text.replaceAll(':', '').toLowerCase(), earlier);
+  if (all.every((thumbprint) => /^[\da-f]{40}$/.test(thumbprint))) return all;
+  throw new InvalidArgumentError('Expected 40 hexadecimal digits.');
+}

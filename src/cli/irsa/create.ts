@@ -1,0 +1,64 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_SETTINGS } from '../../irsa/webhook/settings.js';
+import { addExamples, list } from '../flags.js';
+import type { Io } from '../io.js';
+import { type AccountFlags, accountFlag, addAccountFlags } from './setup-flags.js';
+
+interface Flags extends AccountFlags {
+  attachPolicyArn?: string[];
+  attachRoleArn?: string;
+  roleName?: string;
+  permissionsBoundary?: string;
+  subjectPattern?: string;
+  tags?: Record<string, string>;
+  audience?: string;
+  overrideExistingServiceaccounts?: boolean;
+}
+
+export function define(command: Command, io: Io): void {
+  addExamples(
+    command,
+    'iamkube irsa create apps/reader --cluster prod --attach-policy-arn arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess',
+    'iamkube irsa create --config-file cluster.yaml --approve',
+  );
+  addAccountFlags(command)
+    .addOption(accountFlag('--attach-policy-arn <arns>', 'policies for the role').argParser(list))
+    .addOption(accountFlag('--attach-role-arn <arn>', 'use this role as it is'))
+    .addOption(accountFlag('--role-name <name>', 'role to make or add to (default: its own)'))
+    .addOption(accountFlag('--permissions-boundary <arn>', "the role's permissions boundary"))
+    .addOption(accountFlag('--subject-pattern <glob>', 'trust every such name in the namespace'))
+    .addOption(accountFlag('--tags <pairs>', "the role's tags, as k=v,k=v").argParser(pairs))
+    .option('--audience <name>', `audience of the tokens (default: ${DEFAULT_SETTINGS.audience})`)
+    .option('--override-existing-serviceaccounts', 'annotate accounts that iamkube did not make')
+    .action(async (name: string | undefined, flags: Flags) => {
+      const { accountsFrom, configFrom, runPlan } = await import('./setup-run.js');
+      const { planCreate } = await import('../../irsa/setup/create.js');
+      const { roleName, permissionsBoundary, subjectPattern, tags } = flags;
+      const config = configFrom(flags);
+      const specs = accountsFrom(name, flags, config, {
+        attachPolicyARNs: flags.attachPolicyArn,
+        attachRoleARN: flags.attachRoleArn,
+        roleName,
+        permissionsBoundary,
+        subjectPattern,
+        tags,
+      });
+      const {
+        annotationPrefix,
+        audience,
+        overrideExistingServiceaccounts: override = false,
+      } = flags;
+      await runPlan(flags, config, io, (target) =>
+        planCreate(target, specs, { annotationPrefix, audience, override }),
+      );
+    });
+}
+
+function pairs(text: string, earlier?: Record<string, string>): Record<string, string> {
+  const entries = list(text).map((pair) => {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/.exec(pair) ?? [];
+    if (!key) throw new InvalidArgumentError('Expected key=value.');
+    return [key, value];
+  });
+  return { ...earlier, ...Object.fromEntries(entries) };
+}

@@ -1,0 +1,39 @@
+import { type Command, Option } from 'commander';
+import { IamKubeError } from '../../verdict/error.js';
+import { addExamples } from '../flags.js';
+import type { Io } from '../io.js';
+import { type AccountFlags, addAccountFlags } from './setup-flags.js';
+
+interface Flags extends AccountFlags {
+  onlyMissing?: boolean;
+}
+
+export function define(command: Command, io: Io): void {
+  addExamples(
+    command,
+    'iamkube irsa delete apps/reader --cluster prod --approve',
+    'iamkube irsa delete --config-file cluster.yaml --only-missing',
+  );
+  addAccountFlags(command)
+    .option('--only-missing', 'delete the accounts that the config file does not list')
+    // eksctl's flag. This command always waits.
+    .addOption(new Option('-w, --wait').hideHelp())
+    .action(async (name: string | undefined, flags: Flags) => {
+      if (flags.onlyMissing && !flags.configFile) {
+        throw new IamKubeError('usage', '--only-missing needs --config-file');
+      }
+      const { accountsFrom, configFrom, runPlan } = await import('./setup-run.js');
+      const { planDelete, unlistedAccounts } = await import('../../irsa/setup/delete.js');
+      const config = configFrom(flags);
+      const named = accountsFrom(name, flags, config).map(({ metadata, roleOnly }) => ({
+        ...metadata,
+        roleOnly: !!roleOnly,
+      }));
+      await runPlan(flags, config, io, async (target) => {
+        const removals = flags.onlyMissing
+          ? await unlistedAccounts(target, config?.accounts ?? [], flags)
+          : named;
+        return planDelete(target, removals, flags.annotationPrefix);
+      });
+    });
+}

@@ -1,0 +1,106 @@
+// The part of `irsa associate`, `create` and `delete` that loads the AWS SDK.
+import { resolveAws } from '../../aws/credentials/resolve.js';
+import { type Change, converge, type Plan } from '../../irsa/setup/plan.js';
+import {
+  type AccountSpec,
+  type ClusterConfig,
+  isSelected,
+  readClusterConfig,
+  type SpecInput,
+  specFromFlags,
+} from '../../irsa/setup/spec.js';
+import { type Target, withTarget } from '../../irsa/setup/target.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { awsSettingsFrom } from '../aws-flags.js';
+import type { Io } from '../io.js';
+import type { AccountFlags, SetupFlags } from './setup-flags.js';
+
+const MARKS = { create: '+', update: '~', delete: '-' };
+
+export function configFrom({ configFile }: SetupFlags): ClusterConfig | undefined {
+  return configFile === undefined ? undefined : readClusterConfig(configFile);
+}
+
+/** The accounts of the config file that the filters let through, or else the one the flags name. */
+export function accountsFrom(
+  argument: string | undefined,
+  flags: AccountFlags,
+  config: ClusterConfig | undefined,
+  settings: Omit<SpecInput, 'metadata'> = {},
+): AccountSpec[] {
+  const usage = (message: string): IamKubeError => new IamKubeError('usage', message);
+  if (config) {
+    if (argument !== undefined) throw usage('with --config-file, choose accounts by --include');
+    if (!config.accounts)
+      throw new IamKubeError('file-invalid', `${flags.configFile}: has no iam.serviceAccounts`);
+    return config.accounts
+      .filter((spec) => isSelected(spec.metadata, flags))
+      .map((spec) => ({ ...spec, roleOnly: flags.roleOnly || spec.roleOnly }));
+  }
+
+  if (flags.include || flags.exclude) throw usage('--include and --exclude need --config-file');
+  const given = argument ?? flags.name;
+  if (!given || (argument && flags.name))
+    throw usage('name one ServiceAccount, or pass --config-file');
+  const [, namespace = flags.namespace, name = given] = /^([^/]*)\/(.*)$/s.exec(given) ?? [];
+  if (flags.namespace && namespace !== flags.namespace) throw usage('two namespaces are named');
+  return [
+    specFromFlags({ ...settings, roleOnly: `${!!flags.roleOnly}`, metadata: { namespace, name } }),
+  ];
+}
+
+/** Prints the plan and, with --approve, carries it out. */
+export function runPlan(
+  flags: SetupFlags,
+  config: ClusterConfig | undefined,
+  io: Io,
+  makePlan: (target: Target) => Promise<Plan>,
+): Promise<void> {
+  const { issuer, kubeconfig, context, approve = false } = flags;
+  if (flags.region && config?.region && flags.region !== config.region) {
+    throw new IamKubeError('usage', `--region differs from the region in ${flags.configFile}`);
+  }
+  const aws = resolveAws(awsSettingsFrom({ ...flags, region: flags.region ?? config?.region }, io));
+  const cluster = issuer === undefined ? (flags.cluster ?? config?.cluster) : undefined;
+
+  return withTarget({ aws, env: io.env, cluster, issuer, kubeconfig, context }, async (target) => {
+    const plan = await makePlan(target);
+    const { changes, notes } = plan;
+    if (flags.output === 'text') io.out(render(target, plan));
+    if (approve) {
+      await converge(plan, {
+        replan: () => makePlan(target),
+        timeoutMs: flags.timeout,
+        onApplied: ({ summary }) => io.err(`done: ${printable(summary)}\n`),
+      });
+    } else if (changes.length > 0) {
+      io.err('Nothing was changed. Run it again with --approve to apply this plan.\n');
+    }
+    if (flags.output === 'json') {
+      const { account, providerArn } = target;
+      const report = {
+        account,
+        issuer: target.issuer,
+        providerArn,
+        changes,
+        notes,
+        applied: approve,
+      };
+      io.out(`${JSON.stringify(report, null, 2)}\n`);
+    }
+  });
+}
+
+function render({ account, issuer }: Target, { changes, notes }: Plan): string {
+  const linesOf = ({ action, summary, details = [] }: Change): string[] => [
+    `${MARKS[action]} ${summary}`,
+    ...details.map((detail) => `    ${detail}`),
+  ];
+  const lines = [
+    `Account ${account}, issuer ${issuer}`,
+    ...(changes.length > 0 ? changes.flatMap(linesOf) : ['Nothing to change.']),
+    ...notes.map((note) => `Note: ${note}`),
+  ];
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}

@@ -1,0 +1,44 @@
+// The names by which iamkube knows its own work again. It keeps no state anywhere else.
+import { hash } from 'node:crypto';
+
+export const MANAGED_BY = 'app.kubernetes.io/managed-by';
+export const MANAGER = 'iamkube';
+/** On a ServiceAccount: the role that iamkube last wrote into its annotation. */
+export const WRITTEN_ROLE = 'iamkube/role-arn';
+
+export interface AccountName {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function digest(text: string): string {
+  return hash('sha256', text).slice(0, 10);
+}
+
+export function keyOfAccount({ namespace, name }: AccountName): string {
+  return `${namespace}/${name}`;
+}
+
+export function subjectOf({ namespace, name }: AccountName): string {
+  return `system:serviceaccount:${namespace}:${name}`;
+}
+
+export function accountOfSubject(subject: string): AccountName | undefined {
+  const [, namespace, name] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(subject) ?? [];
+  return namespace && name ? { namespace, name } : undefined;
+}
+
+/** The digest tells clusters apart, and `a-b/c` from `a/b-c`. IAM allows 64 characters. */
+export function defaultRoleName(providerArn: string, account: AccountName): string {
+  const readable = `${MANAGER}-${account.namespace}-${account.name}`.slice(0, 53);
+  return `${readable}-${digest(`${providerArn} ${keyOfAccount(account)}`)}`;
+}
+
+export function inlinePolicyName(providerArn: string, account: AccountName): string {
+  return defaultRoleName(providerArn, account);
+}
+
+/** The key of the role's tag which records that iamkube attached a policy. */
+export function attachmentTag(policyArn: string): string {
+  return `${MANAGER}/attached/${digest(policyArn)}`;
+}
