@@ -1,6 +1,7 @@
 import type { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
 import { readText } from './read.js';
+import { closestWord } from './suggest.js';
 import { type KeyPath, parseYaml, type YamlFile } from './yaml.js';
 
 /**
@@ -37,6 +38,22 @@ export class ConfigValue {
     return name ? this.#child(name) : new ConfigValue(this.#file, [...this.#path, key], null);
   }
 
+  /** For each key that is not among `known`, an error that names its line. */
+  unknownKeys(known: readonly string[]): IamKubeError[] {
+    const lowerCase = new Set(known.map((key) => key.toLowerCase()));
+    const unknown = this.keys().filter((key) => !lowerCase.has(key.toLowerCase()));
+    return unknown.map((key) => {
+      const meant = closestWord(key, known);
+      const advice = meant ? `; did you mean "${meant}"?` : '';
+      return this.#child(key).error(`unknown key${advice}`);
+    });
+  }
+
+  allowKeys(known: readonly string[]): void {
+    const [first] = this.unknownKeys(known);
+    if (first) throw first;
+  }
+
   items(): ConfigValue[] {
     if (!this.present) return [];
     if (!Array.isArray(this.#value)) throw this.error('expected a list');
@@ -49,11 +66,15 @@ export class ConfigValue {
     return this.#value;
   }
 
-  /** A list, or one value with spaces or commas between its words. */
+  /** A list, or one value with commas between its parts. */
+  texts(): string[] {
+    if (typeof this.#value !== 'string') return this.items().flatMap((item) => item.text() ?? []);
+    return this.#value.split(/\s*,\s*/).filter(Boolean);
+  }
+
+  /** As `texts`, but spaces separate too. */
   words(): string[] | undefined {
-    if (!this.present) return undefined;
-    if (typeof this.#value === 'string') return this.#value.split(/[\s,]+/).filter(Boolean);
-    return this.items().flatMap((item) => item.text() ?? []);
+    return this.present ? this.texts().flatMap((text) => text.match(/\S+/g) ?? []) : undefined;
   }
 
   flag(): boolean | undefined {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import type { Env } from '../files/env.js';
+import { IamKubeError } from '../verdict/error.js';
 import {
   type KubeContext,
   type KubeconfigOptions,
@@ -38,4 +39,20 @@ export function resolveContext(options: ContextOptions): KubeContext {
   const configured = kubeconfig || options.context || kubeconfigPaths(options).some(existsSync);
   const context = (configured ? undefined : inClusterContext(env)) ?? loadContext(options);
   return server ? { ...context, cluster: { ...context.cluster, server } } : context;
+}
+
+/**
+ * The context of a server that takes its mappings from a cluster. As in the Go server, neither
+ * KUBECONFIG nor ~/.kube/config counts: whichever cluster they name must not decide who signs in.
+ */
+export function serverContext(options: Omit<ContextOptions, 'context'>): KubeContext {
+  const { kubeconfig, server, env } = options;
+  if (kubeconfig) return resolveContext(options);
+  const pod = inClusterContext(env);
+  if (!server) {
+    if (pod) return pod;
+    throw new IamKubeError('usage', 'outside a pod, reading from the cluster needs --kubeconfig');
+  }
+  const nobody = { name: '', namespace: 'default', user: {}, userName: '', file: '--master' };
+  return { ...(pod ?? nobody), cluster: { ...pod?.cluster, server } };
 }

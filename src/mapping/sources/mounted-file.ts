@@ -1,0 +1,58 @@
+import { statSync } from 'node:fs';
+import { ConfigValue } from '../../files/go-config.js';
+import { readText } from '../../files/read.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { locateIn, Reader } from '../formats/reader.js';
+import { parseServerConfig, readServerConfig } from '../formats/server-config.js';
+import { describePlace, MAX_MAPPING_FILE_BYTES, type Mappings, SECTIONS } from '../model.js';
+import { readYaml } from '../syntax/yaml.js';
+import type { Work } from '../work.js';
+import { fileFailed, followFile } from './follow-file.js';
+import type { Source, Stop } from './source.js';
+
+/** The server's config file, as it was at the start. */
+export interface ConfigFile {
+  readonly path: string | undefined;
+  readonly text: string;
+  readonly values: ConfigValue;
+  readonly mappings: Mappings;
+}
+
+/** Throws if the file is broken, as there are no last good entries to fall back on yet. */
+export function readConfigFile(path: string | undefined): ConfigFile {
+  const text = path ? readText(path, MAX_MAPPING_FILE_BYTES) : '';
+  const { mappings, settings } = parseServerConfig(text, path ?? '', { scalarsAsText: true });
+  const fault = mappings.findings.find(({ section }) => section && section in mappings.broken);
+  if (fault) throw new IamKubeError('file-invalid', `${describePlace(fault)}: ${fault.message}`);
+  return { path, text, values: new ConfigValue(settings), mappings };
+}
+
+/** Serves the config file's mappings, and follows edits to them. Its other keys need a restart. */
+export async function followMountedFile(source: Source, file: ConfigFile): Promise<Stop> {
+  const { path, text: known, mappings } = file;
+  await source.load(mappings);
+  // A pipe can be read only once.
+  if (!path || statSync(path, { throwIfNoEntry: false })?.isFile() === false) return () => {};
+  return followFile(path, {
+    known,
+    async onText(text) {
+      // The Go server runs on without its config file, and this one holds the way back in.
+      if (text === undefined) return source.failed(`${path}: no such file`);
+      source.reached();
+      await source.load(parseEdit(text, path));
+    },
+    onError: (error) => fileFailed(source, path, error),
+  });
+}
+
+function* parseEdit(text: string, path: string): Work<Mappings> {
+  const locate = locateIn(text, path);
+  try {
+    return yield* readServerConfig(readYaml(text).documents[0], text, locate);
+  } catch (fault) {
+    const reader = new Reader('MountedFile', locate);
+    reader.markBroken(SECTIONS, text);
+    reader.syntaxError(fault, 'the file is not valid YAML');
+    return reader.mappings;
+  }
+}
