@@ -21,7 +21,7 @@ function setUp(limits = { qps: 15, burst: 5 }) {
       return new Map(known.map((id) => [id, `${id}.${ec2.suffix}`]));
     },
   });
-  const ask = (id) => names.privateDnsName(id).catch((error) => error.code);
+  const ask = (id) => names.privateDnsName(id).then((name) => name.reason?.code ?? name);
   const lookUp = async (...ids) => {
     const results = Promise.all(ids.map(ask));
     await vi.advanceTimersByTimeAsync(500);

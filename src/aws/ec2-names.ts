@@ -1,8 +1,9 @@
 // Instance IDs are session names, which a caller may choose: the cache, the queue and the rate of
 // calls are all bounded, and one ID that EC2 does not know fails nobody else.
 import { LRUCache } from 'lru-cache';
-import { IamKubeError, messageOf } from '../verdict/error.js';
+import { messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
+import { denied, type Refusal, unavailable } from '../verdict/verdict.js';
 
 const MAX_NAMES = 100_000;
 /** A stopped instance can be given another kind of hostname, so names are looked up again. */
@@ -18,17 +19,27 @@ const GATHER_MS = 20;
 /** One DescribeInstances call. Instances that EC2 does not know are left out of the result. */
 export type DescribeNames = (instanceIds: string[]) => Promise<ReadonlyMap<string, string>>;
 
-export interface Ec2NamesOptions {
-  describe: DescribeNames;
+export interface Ec2Access {
+  /** Assumed for the calls. */
+  roleArn?: string;
+  /** Sent with AssumeRole, for a trust policy that checks `aws:SourceArn`. */
+  sourceArn?: string;
+}
+
+export interface Ec2Limits {
   /** Calls a second, and how many may go at once after a quiet spell. */
   qps: number;
   burst: number;
 }
 
+interface Ec2NamesOptions extends Ec2Limits {
+  describe: DescribeNames;
+}
+
 interface Waiter {
   readonly id: string;
   resolve(name: string): void;
-  reject(error: Error): void;
+  reject(error: unknown): void;
 }
 
 /** Looks up the private DNS names of instances, in batches and at a limited rate. */
@@ -57,19 +68,19 @@ export class Ec2Names {
     this.#options = options;
   }
 
-  /** Throws `ec2-instance-unknown` or `ec2-unavailable`. */
-  async privateDnsName(id: string): Promise<string> {
-    const known = !!this.#names.peek(id);
-    const name = await this.#names.fetch(id, { allowStale: known });
-    if (name) return name;
-    throw new IamKubeError('ec2-instance-unknown', 'EC2 has no private DNS name for the instance');
+  async privateDnsName(id: string): Promise<string | Refusal> {
+    try {
+      const name = await this.#names.fetch(id, { allowStale: !!this.#names.peek(id) });
+      return name || denied('ec2-instance-unknown', `EC2 has no private DNS name for ${id}`);
+    } catch (error) {
+      const message = `cannot look up ${id} in EC2: ${printable(messageOf(error))}`;
+      return unavailable('ec2-unavailable', message);
+    }
   }
 
   #enqueue(id: string): Promise<string> {
     return new Promise((resolve, reject) => {
-      if (this.#waiting.length >= MAX_WAITING) {
-        throw new IamKubeError('ec2-unavailable', 'too many instances are waiting for EC2');
-      }
+      if (this.#waiting.length >= MAX_WAITING) throw new Error('too many instances are waiting');
       this.#waiting.push({ id, resolve, reject });
       this.#schedule();
     });
@@ -92,9 +103,7 @@ export class Ec2Names {
     try {
       const names = await this.#options.describe(batch.map(({ id }) => id));
       for (const { id, resolve } of batch) resolve(names.get(id) ?? '');
-    } catch (cause) {
-      const message = `DescribeInstances failed: ${printable(messageOf(cause))}`;
-      const error = new IamKubeError('ec2-unavailable', message, { cause });
+    } catch (error) {
       for (const { reject } of batch) reject(error);
     }
   }

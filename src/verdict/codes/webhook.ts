@@ -14,10 +14,6 @@ export const webhookCodes = {
     cause: 'The caller of /authenticate has no client certificate that the server accepts.',
     fix: "Put kube-apiserver's certificate in the webhook kubeconfig, and check --caller-ca-file and --caller-names.",
   },
-  'backend-not-loaded': {
-    cause: 'A backend that may map this identity has not been read yet.',
-    fix: 'Wait for the API server to start. If this lasts, /readyz and the log name the cause.',
-  },
   'ec2-instance-unknown': {
     cause:
       'A mapping uses {{EC2PrivateDNSName}}, and EC2 knows no such instance, or none with a private DNS name.',

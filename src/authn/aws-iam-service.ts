@@ -1,0 +1,76 @@
+import type { Env } from '../files/env.js';
+import { KubeClient } from '../kube/client.js';
+import { serverContext } from '../kube/context.js';
+import { Backends } from '../mapping/sources/backends.js';
+import { readConfigFile } from '../mapping/sources/mounted-file.js';
+import type { Source, SourceObserver } from '../mapping/sources/source.js';
+import { type Logger, silentLogger } from '../serving/log.js';
+import type { TokenAuthenticator } from './authenticator.js';
+import { type AwsIamOptions, awsIamAuthenticator } from './aws-iam.js';
+import { type AwsIamOverrides, type AwsIamSettings, awsIamSettings } from './aws-iam-settings.js';
+
+export interface AwsIamServiceOptions
+  extends Omit<AwsIamOptions, 'clusterId' | 'partition' | 'backends' | 'scrubbedAccounts'> {
+  env: Env;
+  /** For EKSConfigMap and CRD, unless the config names a kubeconfig. The caller closes it. */
+  cluster?: KubeClient;
+  /** Told of loads and of faults in the mappings. Default: silent. */
+  logger?: Logger;
+  observer?: SourceObserver;
+}
+
+export interface AwsIamService extends TokenAuthenticator {
+  /** The backends in use, in order. */
+  backends(): readonly Source[];
+  /** One line for each backend that has not been read yet. */
+  waitingFor(): string[];
+  close(): Promise<void>;
+}
+
+/**
+ * The AWS IAM method as an aws-iam-authenticator config file describes it, with all its backends.
+ * Rejects with an `IamKubeError` if the file is bad. It needs no server to be up.
+ *
+ * @example
+ * const aws = await createAwsIam('config.yaml', { env: process.env });
+ * const chain = await createChain({ authenticators: [aws] });
+ */
+export async function createAwsIam(
+  configPath: string,
+  options: AwsIamServiceOptions & AwsIamOverrides,
+): Promise<AwsIamService> {
+  return startAwsIam(awsIamSettings(readConfigFile(configPath), options), options);
+}
+
+export async function startAwsIam(
+  settings: AwsIamSettings,
+  options: AwsIamServiceOptions,
+): Promise<AwsIamService> {
+  const { clusterId, partition, scrubbedAccounts, kubeconfig, master } = settings;
+  const { env, observer, logger = silentLogger } = options;
+  let ownCluster: KubeClient | undefined;
+  function cluster(): KubeClient {
+    if (options.cluster && !kubeconfig && !master) return options.cluster;
+    ownCluster ??= new KubeClient(serverContext({ env, kubeconfig, server: master }), env);
+    return ownCluster;
+  }
+
+  const authenticator = awsIamAuthenticator({
+    ...options,
+    clusterId,
+    partition,
+    scrubbedAccounts,
+    backends: () => backends.current,
+  });
+  const backends = await Backends.start({ ...settings, cluster, logger, observer });
+  return {
+    ...authenticator,
+    backends: () => backends.current,
+    waitingFor: () =>
+      backends.current.filter(({ index }) => !index).map(({ mode }) => `${mode} has not loaded`),
+    async close() {
+      backends.close();
+      await Promise.all([authenticator.close(), ownCluster?.close()]);
+    },
+  };
+}

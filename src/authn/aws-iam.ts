@@ -1,0 +1,132 @@
+// Trust: STS says who signed the token, and the backends say who that is in Kubernetes. Only the
+// first answer is ever cached: each request is mapped afresh, so an edit applies to the next one.
+import type { AwsIdentity } from '../aws/identity.js';
+import {
+  type Backend,
+  type Mapped,
+  mapIdentity,
+  type PrivateDnsResolver,
+} from '../mapping/mapper.js';
+import { TOKEN_PREFIX } from '../token/format.js';
+import { createTokenVerifier, type TokenVerifierOptions, type Verified } from '../token/verify.js';
+import { messageOf } from '../verdict/error.js';
+import {
+  type Authenticated,
+  abstained,
+  type Details,
+  type Refusal,
+  type UserInfo,
+  unavailable,
+  type Verdict,
+} from '../verdict/verdict.js';
+import type { TokenAuthenticator } from './authenticator.js';
+
+const NAME = 'aws-iam';
+/** A review is answered within 10 s, however long STS took before EC2 was asked. */
+const REVIEW_MS = 9500;
+const EC2_WAIT_MS = 5000;
+
+export interface AwsIamOptions extends TokenVerifierOptions {
+  /** Asked on every request. */
+  backends(): readonly Backend[];
+  /** Accounts whose ARNs and keys stay out of the uid, the extra, the details and the reasons. */
+  scrubbedAccounts?: readonly string[];
+  /** Answers `{{EC2PrivateDNSName}}`. Without it, entries that use that refuse their callers. */
+  resolvePrivateDns?: PrivateDnsResolver;
+}
+
+/** Checks `k8s-aws-v1.` tokens, and gives the same users as aws-iam-authenticator. */
+export function awsIamAuthenticator(options: AwsIamOptions): Required<TokenAuthenticator> {
+  const { backends, resolvePrivateDns } = options;
+  const scrubbedAccounts = new Set(options.scrubbedAccounts);
+  const verifier = createTokenVerifier(options);
+
+  async function authenticateToken(token: string): Promise<Verdict> {
+    if (!token.startsWith(TOKEN_PREFIX)) return abstained;
+    const deadline = performance.now() + REVIEW_MS;
+    const verified = await verifier.verify(token);
+    if (verified.kind !== 'verified') return verified;
+
+    const { identity } = verified;
+    const resolve = resolvePrivateDns && ((id: string) => inTime(resolvePrivateDns, id, deadline));
+    const mapped = await mapIdentity(identity, backends(), resolve);
+    const scrubbed = scrubbedAccounts.has(identity.accountId);
+    return mapped.kind === 'mapped'
+      ? signedIn(verified, mapped, scrubbed)
+      : refused(identity, mapped, scrubbed);
+  }
+
+  return { name: NAME, authenticateToken, close: verifier.close };
+}
+
+function signedIn(verified: Verified, mapped: Mapped, scrubbed: boolean): Authenticated {
+  const { identity, issuedAtMs, expiresAtMs } = verified;
+  const { accessKeyId, arn, canonicalArn } = identity;
+  const { backend } = mapped;
+  return {
+    kind: 'authenticated',
+    method: NAME,
+    user: userOf(identity, mapped, scrubbed),
+    // Never logged, so a scrubbed account's keys can be revoked like any other's.
+    credential: { aws: { accessKeyId, arn, canonicalArn }, issuedAtMs, expiresAtMs },
+    details: scrubbed ? { backend } : detailsOf(identity, backend),
+  };
+}
+
+function userOf(identity: AwsIdentity, { username, groups }: Mapped, scrubbed: boolean): UserInfo {
+  if (scrubbed) {
+    return { username, uid: `aws-iam-authenticator:administrative:${username}`, groups, extra: {} };
+  }
+  return {
+    username,
+    uid: `aws-iam-authenticator:${identity.accountId}:${identity.userId}`,
+    groups,
+    extra: {
+      arn: [identity.arn],
+      canonicalArn: [identity.canonicalArn],
+      sessionName: [identity.sessionName],
+      accessKeyId: [identity.accessKeyId],
+      principalId: [identity.userId],
+      'sigs.k8s.io/aws-iam-authenticator/principalId': [identity.userId],
+    },
+  };
+}
+
+function refused(identity: AwsIdentity, { kind, reason }: Refusal, scrubbed: boolean): Refusal {
+  if (scrubbed) {
+    return { kind, reason: { ...reason, message: 'the caller is in a scrubbed account' } };
+  }
+  return { kind, reason: { ...reason, details: { ...detailsOf(identity), ...reason.details } } };
+}
+
+/** Named as in the Go server's log. */
+function detailsOf(identity: AwsIdentity, backend?: string): Details {
+  return {
+    arn: identity.canonicalArn,
+    accountid: identity.accountId,
+    userid: identity.userId,
+    session: identity.sessionName,
+    accesskeyid: identity.accessKeyId,
+    stsendpoint: identity.stsHost,
+    backend,
+  };
+}
+
+async function inTime(
+  resolve: PrivateDnsResolver,
+  id: string,
+  deadline: number,
+): Promise<string | Refusal> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    const waitMs = Math.max(1, Math.min(EC2_WAIT_MS, deadline - performance.now()));
+    timer = setTimeout(() => reject(new Error('no answer in time')), waitMs);
+  });
+  try {
+    return await Promise.race([resolve(id), late]);
+  } catch (error) {
+    return unavailable('ec2-unavailable', `cannot look up ${id} in EC2: ${messageOf(error)}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
