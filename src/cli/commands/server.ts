@@ -1,1 +1,167 @@
-export function define(): void {}
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { type AwsIamSettings, awsIamSettings } from '../../authn/aws-iam-settings.js';
+import { KubeClient } from '../../kube/client.js';
+import { serverContext } from '../../kube/context.js';
+import { readConfigFile } from '../../mapping/sources/mounted-file.js';
+import type { Logger } from '../../serving/log.js';
+import { IamKubeError, messageOf } from '../../verdict/error.js';
+import type { CallerCheck } from '../../webhook/callers.js';
+import { type Readiness, startHealthPort } from '../../webhook/health.js';
+import { combineMethods, type ServedMethods } from '../../webhook/methods.js';
+import { createServerMetrics } from '../../webhook/metrics.js';
+import { startWebhook } from '../../webhook/server.js';
+import { type ListenSettings, listenSettings, warnOfUnknownKeys } from '../../webhook/settings.js';
+import { ensureKeyPair, keyPairIn, writeWebhookKubeconfig } from '../../webhook/state-files.js';
+import { chainOptionsFrom, hasTokenMethod, needsCluster } from '../authn-flags.js';
+import { startWithEc2 } from '../aws-iam.js';
+import { addExamples } from '../flags.js';
+import { clusterIdFrom, gateIsOn } from '../go-flags.js';
+import type { Io } from '../io.js';
+import { loggerFrom } from '../log-flags.js';
+import { revocationOptionsOf } from '../revocation-flags.js';
+import { addServerFlags, DEFAULT_HEALTH_PORT, type ServerFlags } from '../server-flags.js';
+import { VERSION } from '../version.js';
+
+interface Context {
+  flags: ServerFlags;
+  io: Io;
+  logger: Logger;
+  /** Hands over something to be closed when the server stops, or fails to start. */
+  own<T extends Closable>(part: T): T;
+}
+
+interface Closable {
+  close(): void | Promise<void>;
+}
+
+export function define(command: Command, io: Io): void {
+  addExamples(
+    addServerFlags(command),
+    'iamkube server --config /etc/aws-iam-authenticator/config.yaml',
+    'iamkube server -i prod --backend-mode EKSConfigMap,CRD --kubeconfig admin.conf',
+    'iamkube server -c config.yaml --token-auth-file tokens.csv --revocation-file revoked.txt',
+  ).action(async (flags: ServerFlags) => {
+    const parts: Closable[] = [];
+    try {
+      await serve(flags, io, (part) => {
+        parts.push(part);
+        return part;
+      });
+    } finally {
+      // Last first, so that reviews drain while what they need is still open.
+      for (const part of parts.reverse()) await part.close();
+    }
+  });
+}
+
+async function serve(flags: ServerFlags, io: Io, own: Context['own']): Promise<void> {
+  const stopRequested = io.stopRequested();
+  const config = readConfigFile(flags.config);
+  const logger = loggerFrom(flags, io, config.values.get('log-verbosity').text());
+  const context = { flags, io, logger, own };
+  warnOfUnknownKeys(config.values, logger);
+  const clusterId = clusterIdFrom(flags.clusterId, io.env, config.values);
+  const ssoRoleMatch = gateIsOn(flags, 'SSORoleMatch');
+  const settings = awsIamSettings(config, { ...flags, clusterId, ssoRoleMatch });
+  const place = listenSettings(config.values, flags);
+
+  const callers = await startCallerCheck(place, context);
+  const metrics = createServerMetrics(() => aws.backends());
+  const aws = own(
+    await startWithEc2(settings, {
+      env: io.env,
+      logger,
+      stsEndpoint: flags.stsEndpoint,
+      cacheTtlMs: flags.stsCacheTtl,
+      maxInFlight: flags.stsMaxInFlight,
+      maxQueued: flags.stsMaxQueued,
+      observer: metrics,
+      onStsCall: metrics.onStsCall,
+      onEc2Call: metrics.onEc2Call,
+    }),
+  );
+  const others = await startOtherMethods(settings, context);
+  let stopping = false;
+  const readiness: Readiness = () => [
+    ...aws.waitingFor(),
+    ...(others.revocations?.ready === false ? ['revocations have not loaded'] : []),
+    ...(stopping ? ['shutting down'] : []),
+  ];
+
+  const keyPair = keyPairIn(place.stateDir);
+  await ensureKeyPair(keyPair, place, logger);
+  await startProbes(readiness, context);
+  const authenticator = combineMethods({ aws, ...others });
+  const { port, url } = own(
+    await startWebhook({ ...place, keyPair, authenticator, callers, readiness, metrics, logger }),
+  );
+  if (!place.kubeconfigPregenerated) {
+    writeWebhookKubeconfig(place.generateKubeconfig, {
+      ...place,
+      port,
+      certFile: keyPair.certFile,
+    });
+  }
+  logger.info('listening', { url, kubeconfigPath: place.generateKubeconfig, version: VERSION });
+
+  await stopRequested;
+  stopping = true;
+  logger.info('shutting down');
+  await sleep(flags.shutdownDelay ?? 0);
+}
+
+async function startCallerCheck(
+  { caller, kubeconfigPregenerated }: ListenSettings,
+  { flags, logger, own }: Context,
+): Promise<CallerCheck | undefined> {
+  const { callerCaFile: caFile, callerNames: names } = flags;
+  if (!caFile && !names) return undefined;
+  if (!caFile) throw new IamKubeError('usage', '--caller-names needs --caller-ca-file');
+  if (!caller && !kubeconfigPregenerated) {
+    const needs = '--caller-cert-file and --caller-key-file, or --kubeconfig-pregenerated';
+    throw new IamKubeError('usage', `--caller-ca-file would shut kube-apiserver out: add ${needs}`);
+  }
+  const { checkCallers } = await import('../../webhook/callers.js');
+  return own(await checkCallers({ caFile, names, logger }));
+}
+
+/** Each is loaded only if a flag asks for it, to keep a plain server small. */
+async function startOtherMethods(
+  { kubeconfig, master }: AwsIamSettings,
+  { flags, io: { env }, logger, own }: Context,
+): Promise<Omit<ServedMethods, 'aws'>> {
+  const options = chainOptionsFrom(flags);
+  const lists = revocationOptionsOf(flags);
+  if (options.clusterTokenReview) {
+    const message = 'with --cluster-token-review, the server and the cluster would ask each other';
+    throw new IamKubeError('usage', message);
+  }
+  const cluster =
+    needsCluster(options) || lists?.configMap
+      ? own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env))
+      : undefined;
+
+  const methods: Omit<ServedMethods, 'aws'> = {};
+  if (lists) {
+    const { watchRevocations } = await import('../../authn/revocation/revocations.js');
+    methods.revocations = own(await watchRevocations({ ...lists, cluster, logger }));
+  }
+  if (hasTokenMethod(options)) {
+    const { createChain } = await import('../../authn/chain.js');
+    methods.chain = own(await createChain({ ...options, ...methods, cluster, env, logger }));
+  }
+  return methods;
+}
+
+async function startProbes(readiness: Readiness, { flags, logger, own }: Context): Promise<void> {
+  const { healthAddress: address, healthPort: port = DEFAULT_HEALTH_PORT } = flags;
+  if (port === 0) return;
+  try {
+    own(await startHealthPort({ address, port, readiness, logger }));
+  } catch (error) {
+    // The Go server runs on without it, so two of them can share a node during a roll-out.
+    if (flags.healthPort !== undefined) throw error;
+    logger.error('health port not opened', { error: messageOf(error) });
+  }
+}

@@ -1,0 +1,42 @@
+// Trust: the CA file. Each request is checked, so an open connection does not outlive a change of
+// CAs or the expiry of its certificate.
+import type { TlsOptions } from 'node:tls';
+import { createChain } from '../authn/chain.js';
+import type { Request } from '../serving/http.js';
+import type { Logger } from '../serving/log.js';
+import { quote } from '../verdict/quote.js';
+import { describeReason, type Reason } from '../verdict/verdict.js';
+
+export interface CallerCheck {
+  readonly tlsOptions: TlsOptions;
+  /** Why the caller may not ask for reviews, if it may not. */
+  check(request: Request): Promise<Reason | undefined>;
+  close(): Promise<void>;
+}
+
+export interface CallerOptions {
+  /** Reloaded when it changes. */
+  caFile: string;
+  /** The common names to accept. Default: any that the CAs have signed. */
+  names?: readonly string[];
+  logger: Logger;
+}
+
+export async function checkCallers({ caFile, names, logger }: CallerOptions): Promise<CallerCheck> {
+  const chain = await createChain({ clientCaFile: caFile, logger });
+  const refused = (message: string): Reason => ({ code: 'caller-refused', message });
+  return {
+    tlsOptions: chain.tlsOptions,
+    async check(request) {
+      const caller = await chain.authenticateRequest(request);
+      if (caller.kind !== 'authenticated') {
+        const presented = caller.carrier === 'certificate';
+        return refused(presented ? describeReason(caller.reason) : 'no client certificate');
+      }
+      const { username } = caller.user;
+      if (!names || names.includes(username)) return undefined;
+      return refused(`${quote(username)} is not an allowed caller`);
+    },
+    close: chain.close,
+  };
+}

@@ -1,0 +1,30 @@
+import { pathOf, type Response, sendText } from '../serving/http.js';
+import { type Listener, listen } from '../serving/listener.js';
+import type { Logger } from '../serving/log.js';
+
+/** What the server is still waiting for, in a few words each that anyone may read. */
+export type Readiness = () => readonly string[];
+
+export function sendReadiness(response: Response, readiness: Readiness | undefined): void {
+  const waiting = readiness?.() ?? [];
+  if (waiting.length === 0) sendText(response, 200, 'ok');
+  else sendText(response, 503, `${waiting.join('\n')}\n`);
+}
+
+export interface HealthOptions {
+  address: string;
+  port: number;
+  readiness: Readiness;
+  logger: Logger;
+}
+
+/** The plain port for probes. As in the Go server, it says `ok` on any path, /readyz aside. */
+export function startHealthPort({ readiness, ...options }: HealthOptions): Promise<Listener> {
+  return listen({
+    ...options,
+    handler(request, response) {
+      if (pathOf(request) === '/readyz') sendReadiness(response, readiness);
+      else sendText(response, 200, 'ok');
+    },
+  });
+}
