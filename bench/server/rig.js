@@ -1,0 +1,99 @@
+// The servers under test, the STS that they share, and the reviews that they are sent.
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { load, rawRequest } from '../support/load.js';
+import { CLI, freePort, scratchDir, scratchEnv, startServer } from '../support/processes.js';
+
+const STS_HOST = 'sts.us-east-1.amazonaws.com';
+export const OURS = [process.execPath, CLI, 'server', '--health-port=0'];
+
+/** Starts the stand-in STS, and returns the environment that sends either server to it. */
+export async function startSts() {
+  const dir = scratchDir();
+  const init = [CLI, 'init', '-i', 'sts', '--hostname', STS_HOST];
+  execFileSync(process.execPath, init, { cwd: dir, env: scratchEnv(), stdio: 'ignore' });
+  const [cert, key] = [join(dir, 'cert.pem'), join(dir, 'key.pem')];
+  const port = await freePort();
+  const script = fileURLToPath(new URL('sts.js', import.meta.url));
+  const { stop } = await startServer([process.execPath, script, `${port}`, cert, key], { port });
+  const env = scratchEnv({
+    AWS_REGION: 'us-east-1',
+    HTTPS_PROXY: `http://127.0.0.1:${port}`,
+    SSL_CERT_FILE: cert,
+    AWS_CA_BUNDLE: cert,
+  });
+  return { env, stop };
+}
+
+export function rolesOf(count, group = 'team') {
+  return Array.from({ length: count }, (_, n) => ({
+    rolearn: `arn:aws:iam::111122223333:role/role-${n}`,
+    username: `user-${n}:{{SessionName}}`,
+    groups: [`${group}-${n % 100}`, 'engineers'],
+  }));
+}
+
+/** Starts a server with the given `server:` settings. Its audit log goes to a file. */
+export async function startWebhook(command, settings, env) {
+  const dir = scratchDir();
+  const port = await freePort();
+  const server = { port, stateDir: dir, generateKubeconfig: join(dir, 'kubeconfig'), ...settings };
+  const config = join(dir, 'config.yaml');
+  writeFileSync(config, JSON.stringify({ clusterID: 'bench', server }));
+  const process = await startServer([...command, '--config', config], { port, env });
+  const tls = { ca: readFileSync(join(dir, 'cert.pem')), servername: 'localhost' };
+  return {
+    ...process,
+    /** Throws unless every review is a sign-in. `onReply` sees each reply. */
+    async load(next, seconds, onReply) {
+      const isGood = (reply) => {
+        onReply?.(reply);
+        return reply.includes('"authenticated":true');
+      };
+      const result = await load({ port, tls, seconds, next, isGood });
+      if (result.bad > 0) throw new Error(`${command[0]} refused ${result.bad} reviews`);
+      return result;
+    },
+  };
+}
+
+/** Makes reviews of a role session's token, of the usual size, which differ only in the signature. */
+function reviews(roles) {
+  const date = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+  const urlWith = (sessionToken) =>
+    [
+      `https://${STS_HOST}/?Action=GetCallerIdentity&Version=2011-06-15`,
+      'X-Amz-Algorithm=AWS4-HMAC-SHA256',
+      `X-Amz-Credential=ASIAEXAMPLEEXAMPLE00%2F${date.slice(0, 8)}%2Fus-east-1%2Fsts%2Faws4_request`,
+      `X-Amz-Date=${date}&X-Amz-Expires=60&X-Amz-Security-Token=${sessionToken}`,
+      `X-Amz-SignedHeaders=host%3Bx-k8s-aws-id&X-Amz-Signature=${'0'.repeat(64)}`,
+    ].join('&');
+  const session = 'SessionTokenSessionTokenSessionTokenSess%2B'.repeat(18);
+  // With a length that 3 divides, the last 18 digits are exactly the last 24 of the base64.
+  const url = ['', 'x', 'xx'].map((pad) => urlWith(session + pad)).find((it) => !(it.length % 3));
+  const spec = { token: `k8s-aws-v1.${Buffer.from(url).toString('base64url')}` };
+  const body = { apiVersion: 'authentication.k8s.io/v1beta1', kind: 'TokenReview', spec };
+  const headers = { 'content-type': 'application/json' };
+  const template = rawRequest('POST', '/authenticate', headers, JSON.stringify(body));
+  return (n) => {
+    const digits = `${(n * 7919) % roles}`.padStart(6, '0') + `${n}`.padStart(12, '0');
+    const request = Buffer.from(template);
+    request.latin1Write(btoa(digits), request.length - '"}}'.length - 24);
+    return request;
+  };
+}
+
+let serial = 1e6;
+
+export function freshTokens(roles) {
+  const review = reviews(roles);
+  return () => review(serial++);
+}
+
+export function repeatedTokens(roles, distinct = 500) {
+  const review = reviews(roles);
+  const all = Array.from({ length: distinct }, (_, n) => review(n));
+  return (n) => all[n % distinct];
+}
