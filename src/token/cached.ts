@@ -2,7 +2,8 @@
 // read. The first three are a token's key; the entry lists the files with their hashes, and a hit
 // checks each against the disk. So a hit parses nothing, yet any change that could choose another
 // identity is a miss. Sources that can change by themselves are cached only on request.
-import { CacheFolder, cacheFolderPath, digest } from '../aws/credentials/cache-folder.js';
+
+import { CacheFolder, cacheFolderPath } from '../aws/credentials/cache-folder.js';
 import { AwsConfig, expandPath, sharedFilePaths } from '../aws/credentials/config.js';
 import { obtain } from '../aws/credentials/obtain.js';
 import { placeOf } from '../aws/credentials/place.js';
@@ -11,6 +12,7 @@ import { sessionCache, surroundings } from '../aws/credentials/session-cache.js'
 import type { AwsSettings } from '../aws/credentials/settings.js';
 import { Snapshot } from '../aws/credentials/snapshot.js';
 import { isOpaque } from '../aws/credentials/source.js';
+import { hexDigest } from '../aws/hash.js';
 import { homeOf } from '../files/env.js';
 import { checkClusterId, halfLifeMs, type IssuedToken, tokenFrom } from './issue.js';
 
@@ -91,5 +93,5 @@ function keyOf(clusterId: string, settings: CacheableSettings, mode: CacheMode):
 }
 
 function hashOf(bytes: Buffer | undefined): string {
-  return bytes ? digest(bytes) : '';
+  return bytes ? hexDigest(bytes) : '';
 }

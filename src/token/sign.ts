@@ -1,6 +1,6 @@
 // SigV4 for one fixed request. The SDK's general signer takes longer to load than kubectl should
 // wait; tests check this against it, and the sandbox verifies with it.
-import { createHash, createHmac } from 'node:crypto';
+import { hexDigest, hmac } from '../aws/hash.js';
 import type { AwsCredentials } from '../aws/identity.js';
 import { amzDate, CLUSTER_HEADER, encodeValue, TOKEN_PREFIX } from './format.js';
 
@@ -36,13 +36,9 @@ export function signToken({ clusterId, credentials, host, region, nowMs }: SignO
 
   const headers = `host:${host}\n${CLUSTER_HEADER}:${clusterId}\n`;
   const request = ['GET', '/', query, headers, signedHeaders, EMPTY_BODY_HASH].join('\n');
-  const digest = createHash('sha256').update(request).digest('hex');
+  const digest = hexDigest(request);
   const key = scope.reduce(hmac, Buffer.from(`AWS4${secretAccessKey}`));
   const signature = hmac(key, [ALGORITHM, date, scope.join('/'), digest].join('\n'));
   const url = `https://${host}/?${query}&X-Amz-Signature=${signature.toString('hex')}`;
   return TOKEN_PREFIX + Buffer.from(url).toString('base64url');
-}
-
-function hmac(key: Buffer, text: string): Buffer {
-  return createHmac('sha256', key).update(text).digest();
 }

@@ -1,7 +1,7 @@
 // Trust: entries are bearer credentials, guarded as ~/.aws is, by being the user's alone. A folder
 // or file that anyone else owns or may open is not used. An entry is named and sealed by hashes of
 // its key, so one that is damaged, renamed or moved is a miss, as is every other fault.
-import { createHash } from 'node:crypto';
+
 import {
   mkdirSync,
   readdirSync,
@@ -15,6 +15,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Env, homeOf } from '../../files/env.js';
+import { hexDigest } from '../hash.js';
 import { jsonObject } from './document.js';
 
 /** Part of every key. Raise it when the meaning of a key or of a value changes. */
@@ -23,10 +24,6 @@ const MAX_ENTRY_BYTES = 1024 * 1024;
 /** The age at which a lock or temporary file is surely that of a killed process. */
 const LEFTOVER_MS = 3_600_000;
 const OUR_FILES = /^[0-9a-f]{64}\.(json|\d+\.(lock|tmp))$/;
-
-export function digest(data: string | Buffer): string {
-  return createHash('sha256').update(data).digest('hex');
-}
 
 export function cacheFolderPath(env: Env): string {
   if (env.IAMKUBE_CACHE_DIR) return env.IAMKUBE_CACHE_DIR;
@@ -88,7 +85,7 @@ export class CacheFolder {
 
   /** The path of a key's files, without their ending. */
   stem(key: unknown): string {
-    return join(this.#path, digest(JSON.stringify([FORMAT, key])));
+    return join(this.#path, hexDigest(JSON.stringify([FORMAT, key])));
   }
 
   #sweep(): void {
@@ -120,7 +117,7 @@ export function removeQuietly(path: string): void {
 }
 
 function sealOf(key: unknown, entry: unknown): string {
-  return digest(JSON.stringify([FORMAT, key, entry]));
+  return hexDigest(JSON.stringify([FORMAT, key, entry]));
 }
 
 /** Windows has no user IDs or modes; there the profile folder's ACL does this job. */

@@ -1,9 +1,10 @@
 // What one profile offers by itself, in the order of botocore's ProfileProviderBuilder.
-import { createHash } from 'node:crypto';
+
 import { join, sep } from 'node:path';
 import { homeOf } from '../../files/env.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
+import { hexDigest } from '../hash.js';
 import { type AwsConfig, fromEnv, type Profile } from './config.js';
 import type { Section, Setting } from './ini.js';
 import type { WebIdentitySettings } from './settings.js';
@@ -91,7 +92,7 @@ function sso(config: AwsConfig, { name, keys }: Profile): Source | undefined {
   const accountId = required('sso_account_id');
   const roleName = required('sso_role_name');
   const startUrl = required('sso_start_url');
-  const file = `${hash('sha1', sessionName?.value ?? startUrl)}.json`;
+  const file = `${hexDigest(sessionName?.value ?? startUrl, 'sha1')}.json`;
   const loginPath = join(homeOf(config.settings.env), '.aws', 'sso', 'cache', file);
   return {
     kind: 'sso',
@@ -112,7 +113,7 @@ function login(config: AwsConfig, { name, keys }: Profile): Source | undefined {
   const { env } = config.settings;
   const folder = env.AWS_LOGIN_CACHE_DIRECTORY ?? join(homeOf(env), '.aws', 'login', 'cache');
   // Read so that `aws logout`, which removes it, also ends what is cached.
-  const present = config.snapshot.read(join(folder, `${hash('sha256', session.value)}.json`));
+  const present = config.snapshot.read(join(folder, `${hexDigest(session.value)}.json`));
   if (!present) throw loginNeeded('aws login', name, 'has no console login');
   const label = `the console login of ${quote(session.value)} (${session.from})`;
   return { kind: 'login', label, profile: name };
@@ -135,8 +136,4 @@ function credentialProcess({ name, keys }: Profile): Source | undefined {
   // The arguments stay out of the label: they may hold a secret.
   const label = `credential_process ${quote(command[0])} of profile ${quote(name)} (${setting.from})`;
   return { kind: 'process', label, command };
-}
-
-function hash(algorithm: string, text: string): string {
-  return createHash(algorithm).update(text).digest('hex');
 }

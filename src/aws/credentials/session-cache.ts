@@ -4,8 +4,9 @@
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import type { Env } from '../../files/env.js';
+import { hexDigest } from '../hash.js';
 import type { AwsCredentials } from '../identity.js';
-import { type CacheFolder, digest } from './cache-folder.js';
+import type { CacheFolder } from './cache-folder.js';
 import type { AwsConfig } from './config.js';
 import { renewalTimeMs, type SessionStore } from './obtain.js';
 import { endpointOf } from './place.js';
@@ -19,7 +20,7 @@ type StoredSession = Omit<AwsCredentials, 'expiration'> & { expiration: string }
 /** All that we can see of what an opaque source, such as a credential_process, might go by. */
 export function surroundings(env: Env): string {
   const names = Object.keys(env).filter((name) => !INCIDENTAL.includes(name));
-  return digest(
+  return hexDigest(
     JSON.stringify([hostname(), resolve(), names.sort().map((name) => [name, env[name]])]),
   );
 }
