@@ -64,6 +64,7 @@ export function createService<Session>(provider: Provider<Session>): Map<string,
   async function openEphemeral(request: Request): Promise<object> {
     const source = sourceOf(ephemeralResources, request);
     const config = validConfig(source, request);
+    // Terraform opens it despite depends_on, and takes an unknown result. OpenTofu does neither.
     if (session === undefined) return resultOf(source, config, {}, UNKNOWN);
     return resultOf(source, config, await source.read(config, session), null);
   }
