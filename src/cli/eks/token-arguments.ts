@@ -1,0 +1,29 @@
+import { CommanderError } from 'commander';
+import { normalizeArguments } from '../arguments.js';
+import type { Io } from '../io.js';
+import { rootCommand } from '../root-command.js';
+import { addGetToken, defineToken } from '../token/program.js';
+
+/** Which token command these arguments would run, asked of the real parser. It runs nothing. */
+export function tokenCommandOf(args: readonly string[], io: Io): 'token' | 'get-token' | undefined {
+  const silent: Io = { ...io, out() {}, err() {} };
+  const program = rootCommand('', silent);
+  const token = program.command('token');
+  const eks = program.command('eks');
+  defineToken(token, silent);
+  addGetToken(eks, silent);
+
+  let chosen: 'token' | 'get-token' | undefined;
+  token.action(() => {
+    chosen = 'token';
+  });
+  eks.commands[0]?.action(() => {
+    chosen = 'get-token';
+  });
+  try {
+    program.parse(normalizeArguments(args), { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+  }
+  return chosen;
+}
