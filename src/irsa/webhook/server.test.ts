@@ -1,0 +1,164 @@
+import { Agent, fetch } from 'undici';
+import { expect, onTestFinished, test } from 'vitest';
+import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
+import { createCertificate } from '../../pki/certificate.js';
+import { createLogger } from '../../serving/log.js';
+import { startIrsaWebhook } from './server.js';
+import { podWith, prefixed, ROLE, reviewOf } from './webhook.fixture.js';
+
+const certificate = await createCertificate({
+  commonName: 'webhook',
+  hosts: ['127.0.0.1'],
+  isCa: true,
+  lifetimeMs: 3_600_000,
+});
+const dispatcher = new Agent({ connect: { ca: certificate.cert } });
+const account = (name, annotations) => ({ metadata: { namespace: 'team', name, annotations } });
+const known = [account('reports', prefixed({ 'role-arn': ROLE })), account('plain')];
+const podOf = (serviceAccountName) => podWith({ serviceAccountName });
+
+/** Lists wait for `gate`. Lookups get what `lookup` returns, or else a 500. */
+async function start({ gate, lookup, ...options } = {}) {
+  const { client } = await startScriptedApi(async (url, response) => {
+    if (url.searchParams.has('watch')) return;
+    if (url.pathname.includes('/serviceaccounts/')) {
+      const found = lookup?.();
+      response
+        .writeHead(found ? 200 : 500)
+        .end(JSON.stringify(found ?? { message: 'etcd is down' }));
+      return;
+    }
+    await gate;
+    response.end(listOf(url.pathname.endsWith('/serviceaccounts') ? known : []));
+  });
+  const lines = [];
+  const logger = createLogger({ write: (text) => lines.push(text), level: 'debug' });
+  const place = { address: '127.0.0.1', port: 0, metricsPort: 0, namespace: 'eks' };
+  const webhook = await startIrsaWebhook({ client, certificate, logger, ...place, ...options });
+  onTestFinished(webhook.close);
+  if (!gate) await webhook.whenReady();
+
+  const post = (body, init) =>
+    fetch(`${webhook.url}/mutate?timeout=10s`, {
+      dispatcher,
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+      ...init,
+    });
+  const review = async (...args) => (await (await post(reviewOf(...args))).json()).response;
+  const get = (path) => fetch(webhook.metricsUrl + path);
+  return { webhook, post, review, get, lines };
+}
+
+test.each(['v1', 'v1beta1'])('answers a review of %s in that version', async (version) => {
+  const { post } = await start();
+  const apiVersion = `admission.k8s.io/${version}`;
+  const reply = await (await post({ ...reviewOf(podWith()), apiVersion })).json();
+  expect(reply).toEqual({
+    apiVersion,
+    kind: 'AdmissionReview',
+    response: { uid: 'uid-1', allowed: true, patchType: 'JSONPatch', patch: expect.any(String) },
+  });
+  expect(atob(reply.response.patch)).toContain(ROLE);
+});
+
+test('until it is synced it is alive, not ready, and gives no pod a guess', async () => {
+  let open;
+  const gate = new Promise((resolve) => {
+    open = resolve;
+  });
+  let found = known[0];
+  const { webhook, review, get } = await start({ gate, lookup: () => found, watchConfigMap: true });
+  expect([(await get('/healthz')).status, (await get('/readyz')).status]).toEqual([200, 503]);
+  expect(atob((await review(podWith())).patch)).toContain(ROLE);
+  found = known[1];
+  expect((await review(podOf('plain'))).status.message).toMatch(/^irsa-not-ready: /);
+
+  open();
+  expect(await webhook.whenReady()).toBe(true);
+  expect((await get('/readyz')).status).toBe(200);
+  expect(await review(podOf('plain'))).toEqual({ uid: 'uid-1', allowed: true });
+});
+
+test('when lookups fail it refuses an unknown account, and warns of a plain one', async () => {
+  const { review, get } = await start();
+  expect(await review(podOf('new'))).toMatchObject({
+    allowed: false,
+    status: { code: 503, message: expect.stringMatching(/^irsa-lookup-failed: .*etcd is down/) },
+  });
+  expect(await review(podOf('plain'))).toMatchObject({
+    allowed: true,
+    warnings: [expect.stringMatching(/^irsa-account-stale: .*team\/plain/)],
+  });
+  expect((await (await get('/metrics')).text()).split('\n')).toEqual(
+    expect.arrayContaining([
+      'iamkube_irsa_refusals_total{reason="irsa-lookup-failed"} 1',
+      'iamkube_irsa_warnings_total{reason="irsa-account-stale"} 1',
+      'iamkube_irsa_lookups_total{result="failed"} 2',
+      'iamkube_irsa_service_accounts 2',
+      'pod_identity_webhook_used 1',
+      'http_request_count{verb="POST",path="/mutate",code="200"} 2',
+      'http_request_latencies_count{verb="POST",path="/mutate"} 2',
+      'http_request_duration_microseconds_count{verb="POST",path="/mutate"} 2',
+    ]),
+  );
+});
+
+test('admits other operations and kinds unchanged', async () => {
+  const { review } = await start();
+  for (const request of [{ operation: 'UPDATE' }, { kind: { kind: 'Eviction' } }]) {
+    expect(await review(podWith(), request)).toEqual({ uid: 'uid-1', allowed: true });
+  }
+});
+
+const good = reviewOf(podWith());
+// biome-ignore format: a table
+test.each([
+  ['the body is not a JSON object', 400, '{"a'],
+  ['the body is not a JSON object', 400, '['.repeat(1_000_000)],
+  ['the body is not an AdmissionReview', 400, {}],
+  ['apiVersion is not', 400, { ...good, apiVersion: 'v2' }],
+  ['request.uid is missing', 400, { ...good, request: null }],
+  ['request-too-large', 413, ' '.repeat(7 * 1024 * 1024 + 1)],
+  ['expected POST', 405, good, { method: 'PUT' }],
+  ['expected the Content-Type', 415, good, { headers: { 'content-type': 'text/plain' } }],
+])('%s: %i, and it serves on', async (cause, status, body, init = {}) => {
+  const { post, review } = await start();
+  const reply = await post(body, init);
+  expect([reply.status, await reply.text()]).toEqual([status, expect.stringContaining(cause)]);
+  expect((await review(podWith())).allowed).toBe(true);
+});
+
+test.each([
+  ['request.object is not a pod', null],
+  ['request.namespace is not a namespace', podWith(), { namespace: '..' }],
+  ['is not the name of a ServiceAccount', podOf('../secrets/a')],
+  ['containers is not a list of objects', podWith({ containers: [null] })],
+  ['env is not a list of objects', podWith({ containers: [{ env: {} }] })],
+  ['more than 1000 containers', podWith({ containers: Array(1001).fill({}) })],
+  ['metadata.labels is not an object', podWith({}, { labels: [] })],
+  ['annotations are not all strings', podWith({}, { annotations: { a: 1 } })],
+])('refuses a pod: %s', async (cause, pod, request = {}) => {
+  const { review } = await start();
+  const { allowed, status } = await review(pod, request);
+  expect(allowed).toBe(false);
+  expect(status.message).toMatch(new RegExp(`^irsa-review-invalid: .*${cause}`));
+});
+
+test("logs none of a pod's variables, and no line that a pod wrote", async () => {
+  const { post, review, get, lines } = await start();
+  const containers = [{ name: 'app', env: [{ name: 'PASSWORD', value: 'hunter2' }] }];
+  await post(JSON.stringify(reviewOf(podWith({ containers }))).replace('"hunter2"', 'hunter2'));
+  await review(podWith({ containers }, { name: 'a\nforged' }));
+  await review(podWith({ containers, serviceAccountName: 'new' }));
+  await get('/healthz');
+  const log = lines.join('');
+  expect(log).toMatch(/review not read.*pod admitted.*pod refused/s);
+  expect(log).not.toMatch(/hunter2|^forged/m);
+});
+
+test('has no debug handler unless asked', async () => {
+  const { get } = await start();
+  expect((await get('/debug/alpha/cache')).status).toBe(404);
+});
