@@ -22,12 +22,14 @@ export function normalizeArguments(argv: readonly string[]): string[] {
       break;
     }
   }
-  return [...words, ...flags, ...argv.slice(index)].flatMap(
-    (arg) => /^(-[a-z])=(.*)$/s.exec(arg)?.slice(1) ?? arg,
+  return [...words, ...flags, ...argv.slice(index)].flatMap((arg) =>
+    arg[0] === '-' && arg[1] !== '-' && arg[2] === '=' ? [arg.slice(0, 2), arg.slice(3)] : arg,
   );
 }
 
 function hasSeparateValue(arg: string): boolean {
   const known = findFlag(INERT_AWS_FLAGS, arg);
-  return known ? takesValue(known) : /^(--[^=]+|-.)$/.test(arg) && !/^(-h|--help)$/.test(arg);
+  if (known) return takesValue(known);
+  if (arg === '-h' || arg === '--help') return false;
+  return arg.startsWith('--') ? !arg.includes('=') : arg.length === 2;
 }

@@ -1,4 +1,5 @@
 // Flags as data, so that the token commands can read them without loading commander.
+// There is no regular expression here, as compiling a few takes longer than all the rest.
 
 export interface Flag {
   /** As commander takes it: `-r, --role <arn>`, `--debug`, or `--cache [true|false]` for Go's kind. */
@@ -21,15 +22,19 @@ export function readFlags(table: readonly Flag[], args: readonly string[]): Flag
     const equals = arg.startsWith('--') ? arg.indexOf('=') : -1;
     const flag = findFlag(table, equals < 0 ? arg : arg.slice(0, equals));
     if (!flag) return undefined;
-    const [, negated, name = ''] = /--(no-)?([a-z-]+)/.exec(flag.spec) ?? [];
-    const key = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+    const [name = ''] = flag.spec.slice(flag.spec.indexOf('--') + 2).split(' ');
+    const negated = name.startsWith('no-');
+    const key = camelCase(negated ? name.slice(3) : name);
+    const attached = equals < 0 ? undefined : arg.slice(equals + 1);
 
     if (takesValue(flag)) {
-      const value = equals < 0 ? args[++index] : arg.slice(equals + 1);
+      const value = attached ?? args[++index];
       if (value === undefined || (flag.choices && !flag.choices.includes(value))) return undefined;
       values[key] = value;
-    } else if (equals < 0) {
+    } else if (attached === undefined) {
       values[key] = !negated;
+    } else if (flag.spec.endsWith(']') && (attached === 'true' || attached === 'false')) {
+      values[key] = attached === 'true';
     } else {
       return undefined;
     }
@@ -37,8 +42,13 @@ export function readFlags(table: readonly Flag[], args: readonly string[]): Flag
   return values;
 }
 
+function camelCase(name: string): string {
+  return name.split('-').reduce((key, word) => key + word.charAt(0).toUpperCase() + word.slice(1));
+}
+
 export function findFlag(table: readonly Flag[], name: string): Flag | undefined {
-  return name[0] === '-' ? table.find(({ spec }) => spec.split(/,? /).includes(name)) : undefined;
+  if (name[0] !== '-') return undefined;
+  return table.find(({ spec }) => spec.startsWith(`${name},`) || spec.split(' ').includes(name));
 }
 
 export function takesValue({ spec }: Flag): boolean {

@@ -3,7 +3,7 @@
 // checks each against the disk. So a hit parses nothing, yet any change that could choose another
 // identity is a miss. Sources that can change by themselves are cached only on request.
 
-import { CacheFolder, cacheFolderPath } from '../aws/credentials/cache-folder.js';
+import { CacheFolder } from '../aws/credentials/cache-folder.js';
 import { AwsConfig, expandPath, sharedFilePaths } from '../aws/credentials/config.js';
 import { obtain } from '../aws/credentials/obtain.js';
 import { placeOf } from '../aws/credentials/place.js';
@@ -41,7 +41,7 @@ export async function cachedToken(
   mode: CacheMode,
 ): Promise<PluginToken> {
   const { env, now = Date.now } = settings;
-  const folder = new CacheFolder(cacheFolderPath(env), now);
+  const folder = new CacheFolder(env, now);
   const key = keyOf(clusterId, settings, mode);
   const snapshot = new Snapshot();
   const stored = mode === 'off' ? undefined : folder.read<StoredToken>(key);

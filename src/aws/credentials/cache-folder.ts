@@ -25,7 +25,7 @@ const MAX_ENTRY_BYTES = 1024 * 1024;
 const LEFTOVER_MS = 3_600_000;
 const OUR_FILES = /^[0-9a-f]{64}\.(json|\d+\.(lock|tmp))$/;
 
-export function cacheFolderPath(env: Env): string {
+function cacheFolderPath(env: Env): string {
   if (env.IAMKUBE_CACHE_DIR) return env.IAMKUBE_CACHE_DIR;
   // Whoever moved the Go tool's cache, say off a shared disk, wants ours there too.
   const goFile = env.AWS_IAM_AUTHENTICATOR_CACHE_FILE;
@@ -35,10 +35,12 @@ export function cacheFolderPath(env: Env): string {
 /** Values under keys, which are any JSON and may hold secrets: only their hashes are written. */
 export class CacheFolder {
   readonly #path: string;
+  readonly #readOnly: boolean;
   readonly #now: () => number;
 
-  constructor(path: string, now: () => number) {
-    this.#path = path;
+  constructor(env: Env, now: () => number) {
+    this.#path = cacheFolderPath(env);
+    this.#readOnly = env.IAMKUBE_CACHE === 'read-only';
     this.#now = now;
   }
 
@@ -73,8 +75,9 @@ export class CacheFolder {
     }
   }
 
-  /** Makes the folder, and says whether it is fit to use. */
+  /** Makes the folder, and says whether it is fit to write in. */
   prepare(): boolean {
+    if (this.#readOnly) return false;
     try {
       mkdirSync(this.#path, { recursive: true, mode: 0o700 });
       return isPrivate(statSync(this.#path));

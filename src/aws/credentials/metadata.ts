@@ -58,7 +58,9 @@ export async function containerCredentials(source: ContainerSource): Promise<Aws
 }
 
 /** Starts an IMDSv2 session, and gives a reader of paths under `/latest/`. */
-async function openInstanceMetadata(config: AwsConfig): Promise<(path: string) => Promise<string>> {
+export async function openInstanceMetadata(
+  config: AwsConfig,
+): Promise<(path: string) => Promise<string>> {
   const ipv6 = config.get('ec2_metadata_service_endpoint_mode')?.value.toLowerCase() === 'ipv6';
   const endpoint =
     config.get('ec2_metadata_service_endpoint')?.value ??

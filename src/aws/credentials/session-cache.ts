@@ -12,8 +12,8 @@ import { renewalTimeMs, type SessionStore } from './obtain.js';
 import { endpointOf } from './place.js';
 import { isOpaque, type Source, stepsOf } from './source.js';
 
-/** Set by the shell or by kubectl, and different from one call to the next. */
-const INCIDENTAL = ['_', 'SHLVL', 'OLDPWD', 'KUBERNETES_EXEC_INFO'];
+/** Set by the shell, kubectl or `explain`, and different from one call to the next. */
+const INCIDENTAL = ['_', 'SHLVL', 'OLDPWD', 'KUBERNETES_EXEC_INFO', 'IAMKUBE_CACHE'];
 
 type StoredSession = Omit<AwsCredentials, 'expiration'> & { expiration: string };
 

@@ -4,7 +4,7 @@ import { IamKubeError } from '../../verdict/error.js';
 import { ENDPOINT_FLAG, INERT_AWS_FLAGS } from '../aws-flags.js';
 import type { Flag } from '../flag-table.js';
 import type { Io } from '../io.js';
-import { issueFor, SHARED_FLAGS, type SharedFlags } from './issue.js';
+import { issueFor, type Request, SHARED_FLAGS, type SharedFlags } from './issue.js';
 
 export interface GetTokenFlags extends SharedFlags {
   clusterName?: string;
@@ -36,7 +36,7 @@ export const GET_TOKEN_FLAGS: readonly Flag[] = [
   ...INERT_AWS_FLAGS,
 ];
 
-export async function printEksToken(flags: GetTokenFlags, io: Io): Promise<void> {
+export function eksTokenRequest(flags: GetTokenFlags): Request {
   const clusterId = flags.clusterName || flags.clusterId;
   if (!clusterId || (flags.clusterName && flags.clusterId)) {
     throw new IamKubeError('usage', 'pass either --cluster-name or --cluster-id');
@@ -45,8 +45,12 @@ export async function printEksToken(flags: GetTokenFlags, io: Io): Promise<void>
     throw new IamKubeError('usage', '--role and --role-arn name different roles; pass one');
   }
   const roleArn = flags.roleArn || flags.role;
-  const request = { clusterId, roleArn, defaultSessionName: 'EKSGetTokenAuth', flags };
-  const credential = execCredential(await issueFor(request, io), readExecInfo(io.env).apiVersion);
+  return { clusterId, roleArn, defaultSessionName: 'EKSGetTokenAuth', flags };
+}
+
+export async function printEksToken(flags: GetTokenFlags, io: Io): Promise<void> {
+  const issued = await issueFor(eksTokenRequest(flags), io);
+  const credential = execCredential(issued, readExecInfo(io.env).apiVersion);
   const part = QUERIES[flags.query ?? '']?.(credential) ?? credential;
   io.out(`${flags.output === 'text' ? asText(part) : JSON.stringify(part, null, 4)}\n\n`);
 }

@@ -1,15 +1,17 @@
 // What `token` and `eks get-token` have in common.
-import type { RoleSettings } from '../../aws/credentials/settings.js';
+import type { AwsSettings } from '../../aws/credentials/settings.js';
 import { shellQuote } from '../../aws/credentials/shell-words.js';
+import type { Env } from '../../files/env.js';
 import { type CacheMode, cachedToken } from '../../token/cached.js';
 import { readExecInfo } from '../../token/exec-credential.js';
 import { GO_MAX_TOKEN_BYTES } from '../../token/format.js';
 import type { IssuedToken } from '../../token/issue.js';
 import { codeOf, IamKubeError, messageOf } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
-import { AWS_FLAGS, type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
+import { AWS_FLAGS, type AwsFlags } from '../aws-flags.js';
 import type { Flag } from '../flag-table.js';
 import type { Io } from '../io.js';
+import { mfaPrompt } from '../mfa-prompt.js';
 
 export interface SharedFlags extends AwsFlags {
   externalId?: string;
@@ -38,7 +40,7 @@ export interface Request {
 /** Gets a token, and prints any warning about it. */
 export async function issueFor(request: Request, io: Io): Promise<IssuedToken> {
   const { clusterId, flags } = request;
-  const settings = { ...awsSettingsFrom(flags, io), roles: rolesOf(request) };
+  const settings = { ...settingsOf(request, io.env), ...mfaPrompt(io) };
   const mode: CacheMode = flags.cache === undefined ? 'safe' : flags.cache ? 'all' : 'off';
   const issued = await cachedToken(clusterId, settings, mode).catch((error: unknown) => {
     throw codeOf(error) === 'mfa-required' ? withCommandToRun(error, request, io) : error;
@@ -54,15 +56,17 @@ export async function issueFor(request: Request, io: Io): Promise<IssuedToken> {
   return issued;
 }
 
-function rolesOf({ roleArn, defaultSessionName, flags }: Request): RoleSettings[] {
-  const { externalId, sessionName, forwardSessionName } = flags;
+export function settingsOf({ roleArn, defaultSessionName, flags }: Request, env: Env): AwsSettings {
+  const { profile, region, caBundle, externalId, sessionName, forwardSessionName } = flags;
   if (sessionName && forwardSessionName) {
     throw new IamKubeError('usage', 'pass --session-name or --forward-session-name, not both');
   }
-  if (!roleArn) return [];
-  return [
-    { roleArn, externalId, sessionName: sessionName || defaultSessionName, forwardSessionName },
-  ];
+  const session = {
+    externalId,
+    sessionName: sessionName || defaultSessionName,
+    forwardSessionName,
+  };
+  return { env, profile, region, caBundle, roles: roleArn ? [{ roleArn, ...session }] : [] };
 }
 
 /** A kubeconfig often sets the profile in `env`, where the user's shell would not have it. */

@@ -1,27 +1,46 @@
 // kubectl runs this before every command, so nothing here may load commander, yaml or the SDK.
+
+import type { AwsSettings } from '../../aws/credentials/settings.js';
+import type { Env } from '../../files/env.js';
 import { normalizeArguments } from '../arguments.js';
 import { CLUSTER_ID_FLAG } from '../cluster-id.js';
 import { reportFailure } from '../failure.js';
 import { readFlags } from '../flag-table.js';
 import type { Io } from '../io.js';
-import { GET_TOKEN_FLAGS, printEksToken } from './get-token.js';
-import { printToken, TOKEN_FLAGS } from './token.js';
+import { eksTokenRequest, GET_TOKEN_FLAGS, printEksToken } from './get-token.js';
+import { type Request, settingsOf } from './issue.js';
+import { printToken, TOKEN_FLAGS, tokenRequest } from './token.js';
 
-/** The work of a plain `token` or `eks get-token` command line, or undefined for any other. */
-export function plainTokenCommand(
-  argv: readonly string[],
-  io: Io,
-): (() => Promise<void>) | undefined {
+interface PlainCommand {
+  request(env: Env): Request;
+  run(io: Io): Promise<void>;
+}
+
+/** A `token` or `eks get-token` command line in its plainest form, or undefined for any other. */
+function plainCommand(argv: readonly string[]): PlainCommand | undefined {
   const args = normalizeArguments(argv);
   if (args[0] === 'token') {
     const flags = readFlags([CLUSTER_ID_FLAG, ...TOKEN_FLAGS], args.slice(1));
-    return flags && (() => printToken(flags, io));
+    return (
+      flags && { request: (env) => tokenRequest(flags, env), run: (io) => printToken(flags, io) }
+    );
   }
   if (args[0] === 'eks' && args[1] === 'get-token') {
     const flags = readFlags(GET_TOKEN_FLAGS, args.slice(2));
-    return flags && (() => printEksToken(flags, io));
+    return (
+      flags && { request: () => eksTokenRequest(flags), run: (io) => printEksToken(flags, io) }
+    );
   }
   return undefined;
+}
+
+/** What a plain token command line would sign for, and with which settings. */
+export function describeTokenCommand(
+  args: readonly string[],
+  env: Env,
+): { clusterId: string; settings: AwsSettings } | undefined {
+  const request = plainCommand(args)?.request(env);
+  return request && { clusterId: request.clusterId, settings: settingsOf(request, env) };
 }
 
 /** Runs a command line. `program` gets whatever is not a plain token command. */
@@ -31,8 +50,8 @@ export async function runCommandLine(
   program: () => Promise<{ run(argv: readonly string[], io: Io): Promise<void> }>,
 ): Promise<void> {
   try {
-    const plain = plainTokenCommand(argv, io);
-    await (plain ? plain() : (await program()).run(argv, io));
+    const plain = plainCommand(argv);
+    await (plain ? plain.run(io) : (await program()).run(argv, io));
   } catch (error) {
     reportFailure(error, io);
   }

@@ -1,10 +1,12 @@
 // `iamkube token`, as aws-iam-authenticator has it.
+
+import type { Env } from '../../files/env.js';
 import type { ConfigValue } from '../../files/go-config.js';
 import { execCredential, readExecInfo } from '../../token/exec-credential.js';
 import { clusterIdFrom } from '../cluster-id.js';
 import type { Flag } from '../flag-table.js';
 import type { Io } from '../io.js';
-import { issueFor, SHARED_FLAGS, type SharedFlags } from './issue.js';
+import { issueFor, type Request, SHARED_FLAGS, type SharedFlags } from './issue.js';
 
 export interface TokenFlags extends SharedFlags {
   clusterId?: string;
@@ -23,21 +25,25 @@ export const TOKEN_FLAGS: readonly Flag[] = [
 ];
 
 /** A flag beats the environment, which beats the config file. */
-export async function printToken(given: TokenFlags, io: Io, config?: ConfigValue): Promise<void> {
+export function tokenRequest(given: TokenFlags, env: Env, config?: ConfigValue): Request {
   const flags = {
     ...given,
     region: given.region ?? config?.get('region').text(),
     externalId: given.externalId ?? config?.get('externalID').text(),
     sessionName: given.sessionName ?? config?.get('sessionName').text(),
     forwardSessionName: given.forwardSessionName ?? config?.get('forwardSessionName').flag(),
-    tokenOnly: given.tokenOnly ?? config?.get('tokenOnly').flag(),
     cache: given.cache ?? config?.get('cache').flag(),
   };
-  const clusterId = clusterIdFrom(given.clusterId, io.env, config);
-  const roleArn = given.role ?? (io.env.DEFAULT_ROLE || config?.get('role').text());
-  const issued = await issueFor({ clusterId, roleArn, flags }, io);
+  const clusterId = clusterIdFrom(given.clusterId, env, config);
+  const roleArn = given.role ?? (env.DEFAULT_ROLE || config?.get('role').text());
+  return { clusterId, roleArn, flags };
+}
+
+export async function printToken(flags: TokenFlags, io: Io, config?: ConfigValue): Promise<void> {
+  const tokenOnly = flags.tokenOnly ?? config?.get('tokenOnly').flag();
+  const issued = await issueFor(tokenRequest(flags, io.env, config), io);
   const credential = execCredential(issued, readExecInfo(io.env).apiVersion, {
     interactive: false,
   });
-  io.out(`${flags.tokenOnly ? issued.token : JSON.stringify(credential)}\n`);
+  io.out(`${tokenOnly ? issued.token : JSON.stringify(credential)}\n`);
 }
