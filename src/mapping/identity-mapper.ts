@@ -6,7 +6,7 @@ import { locateAt, locateIn } from './formats/reader.js';
 import { findUnused } from './index-findings.js';
 import { buildIndex } from './lookup.js';
 import { type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
-import { describePlace, type Finding, SECTIONS } from './model.js';
+import { asReason, type Finding, SECTIONS } from './model.js';
 import { finish } from './work.js';
 
 interface Grant {
@@ -78,5 +78,5 @@ function oneEntryPerLine(list: readonly unknown[]): string {
 
 function throwIfError(finding: Finding): void {
   if (finding.severity !== 'error') return;
-  throw new IamKubeError(finding.code, `${describePlace(finding)}: ${finding.message}`);
+  throw new IamKubeError(finding.code, asReason(finding).message);
 }

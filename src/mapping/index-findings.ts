@@ -25,7 +25,7 @@ function shadowed(entry: Entry, winner: Entry): Finding {
   return findingAt(entry, 'error', 'mapping-shadowed', `${what}: ${why}`);
 }
 
-function gated(entry: Entry): Finding {
-  const message = `${quote(entry.subject)} matches no one without --feature-gates=SSORoleMatch=true`;
+export function gated(entry: Entry): Finding {
+  const message = `${quote(entry.subject)} matches no one on EKS, nor on a server without the alpha feature gate SSORoleMatch`;
   return findingAt(entry, 'warning', 'mapping-sso-gated', message);
 }

@@ -4,7 +4,7 @@
 import type { AwsIdentity } from '../aws/identity.js';
 import { quote } from '../verdict/quote.js';
 import { denied, type Refusal, unavailable } from '../verdict/verdict.js';
-import type { MappingIndex } from './lookup.js';
+import type { Caller, MappingIndex } from './lookup.js';
 import { type BackendMode, describePlace, type Entry } from './model.js';
 import { expand, uses } from './template.js';
 
@@ -71,7 +71,7 @@ export function needsInstance({ username, groups }: Entry): boolean {
   return asks(username ?? '') || groups.some(asks);
 }
 
-export function findEntry(identity: AwsIdentity, backends: readonly Backend[]): Hit | undefined {
+export function findEntry(identity: Caller, backends: readonly Backend[]): Hit | undefined {
   let withPath: Hit | undefined;
   for (const backend of backends) {
     const entry = backend.index?.find(identity);

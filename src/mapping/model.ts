@@ -1,4 +1,5 @@
 import type { ReasonCode } from '../verdict/codes.js';
+import type { Reason } from '../verdict/verdict.js';
 
 export const BACKEND_MODES = ['MountedFile', 'EKSConfigMap', 'CRD', 'DynamicFile'] as const;
 export type BackendMode = (typeof BACKEND_MODES)[number];
@@ -81,4 +82,14 @@ export function findingAt(
 ): Finding {
   const { source, line, column, section, subject } = entry;
   return { source, line, column, severity, code, message, section, subject };
+}
+
+export function asReason(finding: Finding): Reason {
+  return { code: finding.code, message: `${describePlace(finding)}: ${finding.message}` };
+}
+
+/** The fault that broke a section: one of its own, or one of the whole file. */
+export function whyBroken({ broken, findings }: Mappings, section: Section): Finding | undefined {
+  if (broken[section] === undefined) return undefined;
+  return findings.find((finding) => finding.section === section) ?? findings.at(-1);
 }

@@ -2,7 +2,14 @@ import { type Arn, parseArn } from '../aws/arn.js';
 import { closestWord } from '../files/suggest.js';
 import { quote } from '../verdict/quote.js';
 import type { Caller } from './lookup.js';
-import type { Entry, Finding, Mappings, Place } from './model.js';
+import {
+  type Entry,
+  type Finding,
+  type Mappings,
+  type Place,
+  SECTIONS,
+  whyBroken,
+} from './model.js';
 import { ssoKeyOf } from './subject.js';
 
 /** What was most likely meant for a caller that has no entry. */
@@ -46,11 +53,11 @@ function asMiss(finding: Finding | undefined): NearestMiss | undefined {
 }
 
 function inBrokenSection(me: Named, sources: readonly Mappings[]): NearestMiss | undefined {
-  for (const { broken, findings } of sources) {
-    for (const [section, text] of Object.entries(broken)) {
-      if (!text.toLowerCase().includes(section === 'mapAccounts' ? me.account : me.name)) continue;
-      return asMiss(findings.find((finding) => finding.section === section) ?? findings.at(-1));
-    }
+  for (const source of sources) {
+    const section = SECTIONS.find((name) =>
+      source.broken[name]?.toLowerCase().includes(name === 'mapAccounts' ? me.account : me.name),
+    );
+    if (section) return asMiss(whyBroken(source, section));
   }
   return undefined;
 }

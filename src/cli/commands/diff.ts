@@ -1,1 +1,48 @@
-export function define(): void {}
+import type { Command } from 'commander';
+import { diffAccess } from '../../audit/diff.js';
+import { readMappingFile } from '../../mapping/formats/read-file.js';
+import { describeFinding, type Mappings } from '../../mapping/model.js';
+import { printable } from '../../verdict/quote.js';
+import { addClusterFlags, type ClusterFlags, readCluster } from '../audit/cluster.js';
+import { formatDiff } from '../audit/print-diff.js';
+import { addExamples, list, outputFlag } from '../flags.js';
+import type { Io } from '../io.js';
+import { terminalOf } from '../terminal.js';
+
+interface Flags extends ClusterFlags {
+  output: string;
+  adminGroup?: string[];
+  userIdStrict?: boolean;
+}
+
+export function define(command: Command, io: Io): void {
+  command
+    .usage('[options] [old] <new>')
+    .argument('<old>', 'mapping file, or - for stdin (left out: the live cluster)')
+    .argument('[new]', 'mapping file that would replace it')
+    .addOption(outputFlag('text', 'json'))
+    .option('--admin-group <names>', 'groups that make an admin, beside system:masters', list)
+    .option('--user-id-strict', 'the server has dynamicfileUserIDStrict on');
+  addExamples(
+    addClusterFlags(command),
+    'iamkube diff old.yaml new.yaml',
+    'iamkube diff aws-auth.yaml --context prod',
+    'git show main:aws-auth.yaml | iamkube diff - aws-auth.yaml',
+  ).action(async (first: string, second: string | undefined, flags: Flags) => {
+    const next = readMappingFile(second ?? first, flags);
+    const replaced = ({ mode }: Mappings): boolean => next.some((source) => source.mode === mode);
+    const isLive = next.some(({ mode }) => mode === 'EKSConfigMap' || mode === 'CRD');
+    const old = second
+      ? readMappingFile(first, flags)
+      : (await readCluster(flags, io)).filter((source) => !isLive || replaced(source));
+
+    // An entry that cannot be read counts as absent, which would otherwise be a puzzle.
+    for (const finding of [...old, ...next].flatMap(({ findings }) => findings)) {
+      if (finding.severity === 'error') io.err(`${printable(describeFinding(finding))}\n`);
+    }
+    const diff = diffAccess(old, next, { adminGroups: flags.adminGroup });
+    if (diff.hazards.length > 0) io.setExitCode(1);
+    if (flags.output === 'json') io.out(`${JSON.stringify(diff, null, 2)}\n`);
+    else io.out(formatDiff(diff, terminalOf(io)));
+  });
+}

@@ -1,1 +1,60 @@
-export function define(): void {}
+import { type Command, InvalidArgumentError } from 'commander';
+import { type Export, toAccessEntries } from '../../audit/export/access-entries.js';
+import { toAwsCommands } from '../../audit/export/aws-cli.js';
+import { toTerraform } from '../../audit/export/terraform.js';
+import { readMappingFile } from '../../mapping/formats/read-file.js';
+import { describePlace } from '../../mapping/model.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { addClusterFlags, type ClusterFlags, readCluster } from '../audit/cluster.js';
+import { addExamples, outputFlag } from '../flags.js';
+import type { Io } from '../io.js';
+
+interface Flags extends ClusterFlags {
+  clusterName: string;
+  output: string;
+}
+
+export function define(command: Command, io: Io): void {
+  const accessEntries = command
+    .command('access-entries')
+    .description('Print the AWS CLI commands or Terraform that replace aws-auth')
+    .argument('[file]', 'aws-auth manifest, or - for stdin (default: the live cluster)')
+    .requiredOption('--cluster-name <name>', 'name of the EKS cluster', clusterName)
+    .addOption(outputFlag('aws-cli', 'terraform', 'json'));
+  addExamples(
+    addClusterFlags(accessEntries),
+    'iamkube export access-entries --cluster-name prod > migrate.sh',
+    'iamkube export access-entries aws-auth.yaml --cluster-name prod -o terraform > access.tf',
+  ).action(async (file: string | undefined, flags: Flags) => {
+    const sources = file ? readMappingFile(file) : await readCluster(flags, io);
+    const awsAuths = sources.filter(({ mode }) => mode === 'EKSConfigMap');
+    const [source, another] = awsAuths.length > 0 ? awsAuths : sources;
+    if (!source || another) {
+      throw new IamKubeError('usage', `${file} holds several sources; export one at a time`);
+    }
+    const result = toAccessEntries(source);
+    if (flags.output === 'json') io.out(`${JSON.stringify(result, null, 2)}\n`);
+    else printCode(result, flags, io);
+  });
+}
+
+function clusterName(text: string): string {
+  if (/^[0-9A-Za-z][\w-]{0,99}$/.test(text)) return text;
+  throw new InvalidArgumentError('Expected the name of an EKS cluster, not its ARN.');
+}
+
+function printCode({ accessEntries, notCarriedOver }: Export, flags: Flags, io: Io): void {
+  const blocks =
+    flags.output === 'terraform'
+      ? toTerraform(accessEntries, flags.clusterName)
+      : accessEntries.map((entry) => toAwsCommands(entry, flags.clusterName));
+  const left = notCarriedOver.map((it) => printable(`${describePlace(it)}: ${it.message}`));
+  if (left.length > 0) {
+    // Both languages take `#` comments, and `printable` keeps each on its one line.
+    const report = ['Not carried over:', ...left.map((line) => `  ${line}`)];
+    blocks.push(report.map((line) => `# ${line}\n`).join(''));
+    if (!io.stream('stdout').isTTY) io.err(`${report.join('\n')}\n`);
+  }
+  io.out(blocks.join('\n'));
+}

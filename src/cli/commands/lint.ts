@@ -1,1 +1,80 @@
-export function define(): void {}
+import type { Command } from 'commander';
+import { lint } from '../../audit/lint.js';
+import { readMappingFile } from '../../mapping/formats/read-file.js';
+import { describePlace, type Finding, type Mappings } from '../../mapping/model.js';
+import { codeOf, messageOf } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { addClusterFlags, type ClusterFlags, readCluster } from '../audit/cluster.js';
+import { reportFailure } from '../failure.js';
+import { addExamples, outputFlag } from '../flags.js';
+import type { Io } from '../io.js';
+import { counted, terminalOf } from '../terminal.js';
+import { VERSION } from '../version.js';
+
+interface Flags extends ClusterFlags {
+  output: string;
+  strict?: boolean;
+  ssoRoleMatch?: boolean;
+  userIdStrict?: boolean;
+}
+
+export function define(command: Command, io: Io): void {
+  command
+    .argument('[file...]', 'mapping files, or - for stdin (default: the live cluster)')
+    .addOption(outputFlag('text', 'json', 'sarif'))
+    .option('--strict', 'exit 1 on warnings too')
+    .option('--sso-role-match', 'the server has the SSORoleMatch feature gate on')
+    .option('--user-id-strict', 'the server has dynamicfileUserIDStrict on');
+  addExamples(
+    addClusterFlags(command),
+    'iamkube lint aws-auth.yaml',
+    'iamkube lint --context prod',
+    'helm template ./chart | iamkube lint - -o sarif',
+  ).action(async (files: string[], flags: Flags) => {
+    const sources = files.length > 0 ? readFiles(files, flags, io) : await readCluster(flags, io);
+    const findings = lint(sources, flags);
+    if (findings.some(({ severity }) => flags.strict || severity === 'error')) io.setExitCode(1);
+
+    if (flags.output === 'text') return printText(findings, sources, io);
+    const { toSarif } = await import('../../audit/sarif.js');
+    const report = flags.output === 'sarif' ? toSarif(findings, VERSION) : { findings };
+    io.out(`${JSON.stringify(report, null, 2)}\n`);
+  });
+}
+
+/** A file that cannot be read fails the run, but does not hide the findings in the others. */
+function readFiles(files: readonly string[], flags: Flags, io: Io): Mappings[] {
+  const unrelated: unknown[] = [];
+  const sources = [...new Set(files)].flatMap((file) => {
+    try {
+      return readMappingFile(file, flags);
+    } catch (error) {
+      if (codeOf(error) === 'mapping-none-found') unrelated.push(error);
+      else reportFailure(error, io);
+      return [];
+    }
+  });
+  // `lint manifests/*.yaml` also names files that have nothing to do with mappings.
+  for (const error of unrelated) {
+    if (sources.length === 0) reportFailure(error, io);
+    else io.err(`Skipped ${printable(messageOf(error))}\n`);
+  }
+  return sources;
+}
+
+function printText(findings: readonly Finding[], sources: readonly Mappings[], io: Io): void {
+  if (sources.length === 0) return;
+  const { paint, table } = terminalOf(io);
+  const rows = findings.map((finding) => [
+    paint('bold', `${printable(describePlace(finding))}:`),
+    paint(finding.severity === 'error' ? 'red' : 'yellow', finding.severity),
+    paint('dim', finding.code),
+    finding.message,
+  ]);
+  io.out(table(rows));
+
+  const entries = sources.reduce((sum, source) => sum + source.entries.length, 0);
+  const errors = findings.filter(({ severity }) => severity === 'error').length;
+  const tally = `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')}`;
+  io.err(`${counted(entries, 'usable entry', 'usable entries')}, ${tally}\n`);
+}

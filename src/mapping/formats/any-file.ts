@@ -98,11 +98,10 @@ function readAwsAuth(
     values.set(pair.key, pair);
     if (pair.value.type === 'text' || pair.value.type === 'null') continue;
     const advice = `, so kubectl refuses the file; write ${quote(`${pair.key}: |`)}`;
+    outer.section = SECTIONS.find((section) => section === pair.key);
+    if (outer.section) outer.markBroken([outer.section], text);
     outer.wrongType(pair.value, quote(pair.key), 'text', advice);
-    outer.markBroken(
-      SECTIONS.filter((section) => section === pair.key),
-      text,
-    );
+    outer.section = undefined;
   }
 
   const data = Object.fromEntries(pairs.map(({ key, value }) => [key, textOf(value) ?? '']));

@@ -4,6 +4,10 @@ import { checkDepth, type List, type Node, type Pair, plainScalar, SyntaxFault }
 /** Aliases may add this many characters, so that a small file cannot fill memory. */
 const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
 
+const CLEARER: Readonly<Record<string, string>> = {
+  BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
+};
+
 export interface ComposeOptions {
   /** Where the text starts in its file. */
   base?: number;
@@ -21,7 +25,7 @@ export function composeDocuments(text: string, options: ComposeOptions = {}): No
     for (const { contents, errors } of composer.compose(new Parser().parse(text), true)) {
       const tree = converter.convert(contents, 0, base);
       const [error] = errors;
-      if (error) throw new SyntaxFault(base + error.pos[0], error.message);
+      if (error) throw new SyntaxFault(base + error.pos[0], CLEARER[error.code] ?? error.message);
       documents.push(tree);
     }
   } catch (error) {

@@ -2,6 +2,7 @@
 // So long lists are cut out of the text, and their items are parsed one by one on demand.
 import { composeDocuments } from './compose.js';
 import { JsonReader } from './json.js';
+import { readSimpleItem } from './simple-item.js';
 import { type Node, SyntaxFault } from './tree.js';
 
 export interface LongList {
@@ -71,6 +72,8 @@ function blockList(text: string, start: number, indent: number): LongList {
 }
 
 function blockItem(text: string, base: number): Iterable<Node> {
+  const simple = readSimpleItem(text, base);
+  if (simple) return [simple];
   const [list] = composeDocuments(text, { base });
   if (list?.type !== 'list') throw new SyntaxFault(base, 'expected a list item');
   return list.items;

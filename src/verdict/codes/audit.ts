@@ -1,3 +1,73 @@
 import type { CodeTable } from './table.js';
 
-export const auditCodes = {} as const satisfies CodeTable;
+export const auditCodes = {
+  'role-path-differs': {
+    cause: 'A role ARN has a path. iamkube matches it; EKS and aws-iam-authenticator never do.',
+    fix: 'Write the ARN without its path, or remove the entry if that role should not get in.',
+  },
+  'username-missing': {
+    cause: "An entry has no username. iamkube uses the caller's ARN; other servers leave it empty.",
+    fix: 'Give a username, so that audit logs and RBAC see the same name everywhere.',
+  },
+  'session-name-privilege': {
+    cause: 'A group or a whole username comes from the session name, which the caller chooses.',
+    fix: "Put a fixed prefix before it, or pin sts:RoleSessionName in the role's trust policy.",
+  },
+  'template-needs-role': {
+    cause: 'An entry for an IAM user depends on a session name, which only roles have.',
+    fix: 'Give the entry a fixed username and groups.',
+  },
+  'template-unknown': {
+    cause: 'Text in braces is not a known placeholder, so it stays in the name as it is.',
+    fix: 'Spell it exactly, with two braces and no spaces. docs/mappings.md lists them.',
+  },
+  'group-suspicious': {
+    cause: 'A group looks like several run together, or like a misspelt built-in one.',
+    fix: 'Put each group on a line of its own, all indented alike.',
+  },
+  'node-entry-incomplete': {
+    cause: 'Kubernetes takes a caller for a node only with both a node username and system:nodes.',
+    fix: 'Use system:node:{{EC2PrivateDNSName}}, with system:bootstrappers and system:nodes.',
+  },
+  'node-role-is-admin': {
+    cause: "A node role is in system:masters, and pods can often reach a node's credentials.",
+    fix: 'Take the group away, and give the workload that needs it a ServiceAccount.',
+  },
+  'subject-misleading': {
+    cause: 'A root ARN matches only the root user, and a session ARN every session of its role.',
+    fix: 'Use mapAccounts for a whole account, and the ARN of the role for a role.',
+  },
+  'last-admin-lost': {
+    cause: 'After the change, no entry would be in an admin group.',
+    fix: 'Add another admin first. If one gets in some other way, pass --admin-group or --force.',
+  },
+  'node-role-lost': {
+    cause: 'After the change, nodes that use this role could no longer act as nodes.',
+    fix: 'Keep the entry until no node uses the role or it has an access entry; then use --force.',
+  },
+  'entry-exists': {
+    cause: 'aws-auth already has an entry for this caller, and a second would shadow it.',
+    fix: 'Change that entry with `kubectl edit`, or remove it first.',
+  },
+  'entry-not-found': {
+    cause: 'aws-auth has no entry for this caller.',
+    fix: 'Run `iamkube explain arn ARN` to see what matches it, or nearly does.',
+  },
+  'edit-unsafe': {
+    cause:
+      'The list is written so that this edit would change other entries, as with YAML anchors.',
+    fix: 'Nothing was written. Make the change with `kubectl -n kube-system edit cm aws-auth`.',
+  },
+  'edit-unconfirmed': {
+    cause: 'The input ended before the question was answered. Nothing was written.',
+    fix: 'In scripts, pass --prompt=false.',
+  },
+  'edit-conflict': {
+    cause: 'Another writer changed aws-auth before every attempt. Nothing was written.',
+    fix: 'Look for a controller that rewrites aws-auth in a loop, then try again.',
+  },
+  'not-exportable': {
+    cause: 'An entry, a group or a username has no equal among EKS access entries.',
+    fix: 'Create what replaces it yourself, or rename it and its RBAC bindings, before you migrate.',
+  },
+} as const satisfies CodeTable;

@@ -1,0 +1,105 @@
+// What `add` and `remove` share: their flags, and showing an edit before it is made.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { applyEdit, type Proposal } from '../../audit/edit/apply.js';
+import type { Planner } from '../../audit/edit/plan.js';
+import type { RoleMapping } from '../../mapping/identity-mapper.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { printable } from '../../verdict/quote.js';
+import { booleanFlag, list } from '../flags.js';
+import type { Io } from '../io.js';
+import { confirm, terminalOf } from '../terminal.js';
+import { addClusterFlags, type ClusterFlags, withCluster } from './cluster.js';
+import { formatDiff } from './print-diff.js';
+
+type Sso = Extract<RoleMapping, { sso: unknown }>['sso'];
+
+export interface RoleFlags {
+  rolearn?: string;
+  sso?: Partial<Sso>;
+}
+
+interface EditFlags extends ClusterFlags {
+  kubeconfigContext?: string;
+  masterUrl?: string;
+  prompt?: boolean;
+  dryRun?: boolean;
+  force?: boolean;
+  adminGroup?: string[];
+}
+
+/** As in the Go tool, these go before or after the subcommand. */
+export function addEditFlags(command: Command): Command {
+  return addClusterFlags(command)
+    .option('--kubeconfig-context <name>', 'the same as --context')
+    .option('--master-url <url>', "address of the API server, in place of the kubeconfig's")
+    .addOption(booleanFlag('--prompt', 'ask before writing (default: true)'))
+    .option('--dry-run', 'show the change, and write nothing')
+    .option('--force', 'write even if the last admin or a node role would go')
+    .option('--admin-group <names>', 'groups that make an admin, beside system:masters', list)
+    .configureHelp({ showGlobalOptions: true });
+}
+
+export function addRoleFlags(command: Command): Command {
+  const sso = 'permission set, as permissionSetName=NAME,accountID=ID[,partition=NAME]';
+  return command
+    .option('--rolearn <arn>', 'ARN of the role')
+    .addOption(new Option('--sso <key=value,...>', sso).argParser(parseSso).conflicts('rolearn'));
+}
+
+function parseSso(text: string, earlier: Partial<Sso> = {}): Partial<Sso> {
+  const sso = { ...earlier };
+  for (const pair of text.split(',')) {
+    const [, key, value] = /^(permissionSetName|accountID|partition)=(.+)$/.exec(pair) ?? [];
+    if (!key) throw new InvalidArgumentError('Expected permissionSetName, accountID or partition.');
+    sso[key as keyof Sso] = value;
+  }
+  return sso;
+}
+
+export function roleOf({ rolearn, sso }: RoleFlags): RoleMapping {
+  if (rolearn) return { rolearn };
+  const { permissionSetName, accountID, partition } = sso ?? {};
+  if (!permissionSetName || !accountID) {
+    throw new IamKubeError(
+      'usage',
+      'pass --rolearn, or --sso with permissionSetName and accountID',
+    );
+  }
+  // The Go server never matches an entry that spells out its partition, even the default one.
+  const isDefault = !partition || partition === 'aws';
+  return { sso: { permissionSetName, accountID, ...(!isDefault && { partition }) } };
+}
+
+export async function runEdit(
+  command: Command,
+  io: Io,
+  plan: Planner,
+  mark: '+' | '-',
+): Promise<void> {
+  const flags = command.optsWithGlobals<EditFlags>();
+  const terminal = terminalOf(io);
+  const { kubeconfig, context = flags.kubeconfigContext, masterUrl: server } = flags;
+
+  const written = await withCluster({ kubeconfig, context, server }, io, (client) => {
+    const approve = async (proposal: Proposal): Promise<boolean> => {
+      const lines = proposal.pieces.flatMap((piece) => piece.trimEnd().split(/\r?\n/));
+      const text = lines.map((line) => `${terminal.paint('dim', `${mark} ${printable(line)}`)}\n`);
+      io.out(`${text.join('')}\n${formatDiff(proposal, terminal)}`);
+
+      const [hazard] = proposal.hazards;
+      if (hazard && !flags.force) {
+        throw new IamKubeError(hazard.code, 'nothing was written; pass --force if you mean it');
+      }
+      if (flags.dryRun || flags.prompt === false) return !flags.dryRun;
+      const answer = await confirm(
+        io,
+        `Write this to aws-auth at ${client.connection.server.host}?`,
+      );
+      if (answer !== undefined) return answer;
+      throw new IamKubeError('edit-unconfirmed', 'no answer was given; pass --prompt=false');
+    };
+    const options = { adminGroups: flags.adminGroup, approve, during: terminal.progress };
+    return applyEdit(client, plan, options);
+  });
+  io.err(written ? 'Updated kube-system/aws-auth.\n' : 'Nothing was written.\n');
+}

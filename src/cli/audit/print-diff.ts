@@ -1,0 +1,52 @@
+import type { Access } from '../../audit/access.js';
+import { type AccessDiff, type Change, groupsOnlyIn } from '../../audit/diff.js';
+import { printable, quote } from '../../verdict/quote.js';
+import type { Style, Terminal } from '../terminal.js';
+
+const MARKS: Readonly<Record<Change['change'], readonly [string, Style]>> = {
+  gains: ['+', 'green'],
+  loses: ['-', 'red'],
+  changes: ['~', 'yellow'],
+};
+
+export function formatDiff({ changes, hazards }: AccessDiff, terminal: Terminal): string {
+  const rows = changes.map(({ change, subject, before, after }) => {
+    const [mark, style] = MARKS[change];
+    const who = /^\d{12}$/.test(subject) ? `everyone in account ${subject}` : printable(subject);
+    return [terminal.paint(style, `${mark} ${change}`), who, describe(before, after)];
+  });
+  const errors = hazards.map(
+    ({ code, message }) => `${terminal.paint('red', 'error')} ${code} ${message}\n`,
+  );
+  return (terminal.table(rows) || "No one's access changes.\n") + errors.join('');
+}
+
+function describe(before: Access | undefined, after: Access | undefined): string {
+  const parts: string[] = [];
+  const access = after ?? before;
+  if (before && after) {
+    if (before.username !== after.username)
+      parts.push(`user ${nameOf(before)} -> ${nameOf(after)}`);
+    const joins = groupsOnlyIn(after, before);
+    const leaves = groupsOnlyIn(before, after);
+    if (joins.length > 0) parts.push(`joins ${namesOf(joins)}`);
+    if (leaves.length > 0) parts.push(`leaves ${namesOf(leaves)}`);
+    if (before.notOnEks && !after.notOnEks && !after.viaAccount)
+      parts.push('now matches on EKS too');
+  } else if (access) {
+    parts.push(`user ${nameOf(access)}`);
+    parts.push(access.groups.length > 0 ? `groups ${namesOf(access.groups)}` : 'no groups');
+  }
+  if (after?.viaAccount) parts.push('signs in through mapAccounts');
+  if (access?.notOnEks) parts.push('never matches on EKS');
+  return parts.join('; ');
+}
+
+function nameOf({ username }: Access): string {
+  return username ? namesOf([username]) : '(own ARN)';
+}
+
+/** Quoted only where a name could be mistaken for the words around it. */
+function namesOf(names: readonly string[]): string {
+  return names.map((name) => (/^[\w:@./{}=+-]+$/.test(name) ? name : quote(name))).join(', ');
+}
