@@ -1,4 +1,14 @@
-import { type Document, isMap, isNode, isScalar, parseDocument } from 'yaml';
+import {
+  type Document,
+  type DocumentOptions,
+  isMap,
+  isNode,
+  isScalar,
+  type ParseOptions,
+  parseAllDocuments,
+  parseDocument,
+  type SchemaOptions,
+} from 'yaml';
 import { IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
 import { lineFinder } from './lines.js';
@@ -25,15 +35,33 @@ export interface YamlOptions {
 
 /** Parses one YAML or JSON document. `source` names it in errors. */
 export function parseYaml(text: string, source: string, options: YamlOptions = {}): YamlFile {
-  const document = parseDocument(text, {
+  return toFile(parseDocument(text, settings(options)), options.original ?? text, source);
+}
+
+/** As `parseYaml`, for a file of any number of documents. */
+export function parseYamlDocuments(
+  text: string,
+  source: string,
+  options: YamlOptions = {},
+): YamlFile[] {
+  return parseAllDocuments(text, settings(options)).map((document) =>
+    toFile(document, options.original ?? text, source),
+  );
+}
+
+function settings({ scalarsAsText }: YamlOptions): ParseOptions & DocumentOptions & SchemaOptions {
+  return {
     merge: true,
     // The pretty form quotes the line, which may hold a secret.
     prettyErrors: false,
     logLevel: 'error',
-    ...(options.scalarsAsText && { schema: 'failsafe', customTags: ['null'] }),
-  });
+    ...(scalarsAsText && { schema: 'failsafe', customTags: ['null'] }),
+  };
+}
+
+function toFile(document: Document, text: string, source: string): YamlFile {
   const fail = (offset: number, message: string): IamKubeError => {
-    const { line, column } = lineFinder(options.original ?? text)(offset);
+    const { line, column } = lineFinder(text)(offset);
     return new IamKubeError('file-invalid', `${source}:${line}:${column}: ${printable(message)}`);
   };
 

@@ -1,4 +1,4 @@
-import type { Locate, Mappings } from '../model.js';
+import type { Entry, Locate, Mappings } from '../model.js';
 import { type Node, treeOf } from '../syntax/tree.js';
 import type { Work } from '../work.js';
 import { ENTRY_KEYS, readEntry } from './entry.js';
@@ -18,20 +18,33 @@ export interface IdentityMappingObject {
  */
 export function* parseIdentityMappings(objects: Iterable<IdentityMappingObject>): Work<Mappings> {
   const reader = new Reader('CRD', locateAt(''));
-  const ordered: { order: string; object: IdentityMappingObject }[] = [];
-  for (const object of objects) {
-    ordered.push({
-      order: [object.metadata.creationTimestamp, object.metadata.name].join(),
-      object,
-    });
+  const ages: string[] = [];
+  for (const { metadata, spec } of objects) {
+    readSpec(reader, treeOf(spec), locateAt(`iamidentitymapping/${metadata.name}`));
+    if (reader.mappings.entries.length > ages.length) {
+      ages.push(`${metadata.creationTimestamp ?? ''} ${metadata.name}`);
+    }
     yield;
   }
-  ordered.sort((a, b) => (a.order < b.order ? -1 : 1));
-  for (const { object } of ordered) {
-    readSpec(reader, treeOf(object.spec), locateAt(`iamidentitymapping/${object.metadata.name}`));
+  return { ...reader.mappings, entries: yield* duplicatesByAge(reader.mappings.entries, ages) };
+}
+
+/** Sorting everything could not be paused, and only the order among duplicates matters. */
+function* duplicatesByAge(entries: readonly Entry[], ages: readonly string[]): Work<Entry[]> {
+  const counts = new Map<string, number>();
+  for (const { key } of entries) {
+    counts.set(key, (counts.get(key) ?? 0) + 1);
     yield;
   }
-  return reader.mappings;
+  const unique: Entry[] = [];
+  const duplicates: { entry: Entry; age: string }[] = [];
+  for (const [position, entry] of entries.entries()) {
+    if (counts.get(entry.key) === 1) unique.push(entry);
+    else duplicates.push({ entry, age: ages[position] ?? '' });
+    yield;
+  }
+  duplicates.sort((a, b) => (a.age < b.age ? -1 : 1));
+  return unique.concat(duplicates.map(({ entry }) => entry));
 }
 
 /** An object has no sections. Its one `arn` may name a user as well, as a `rolearn` may. */

@@ -19,7 +19,7 @@ export interface ComposeOptions {
 export function composeDocuments(text: string, options: ComposeOptions = {}): Node[] {
   const { base = 0 } = options;
   const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
-  const converter = new Converter(options);
+  const converter = new Converter(text, options);
   const documents: Node[] = [];
   try {
     for (const { contents, errors } of composer.compose(new Parser().parse(text), true)) {
@@ -35,12 +35,24 @@ export function composeDocuments(text: string, options: ComposeOptions = {}): No
   return documents;
 }
 
+/** The `yaml` package lets an escaped quote at the end of a line close its string. */
+function isUnclosed(written: string): boolean {
+  const mark = written.charAt(0);
+  if (mark !== '"' && mark !== "'") return false;
+  return !written
+    .slice(1)
+    .replace(mark === '"' ? /\\./gs : /''/g, '')
+    .endsWith(mark);
+}
+
 class Converter {
+  readonly #text: string;
   readonly #options: ComposeOptions;
   readonly #anchors = new Map<string, { tree: Node; size: number }>();
   #expansion = 0;
 
-  constructor(options: ComposeOptions) {
+  constructor(text: string, options: ComposeOptions) {
+    this.#text = text;
     this.#options = options;
   }
 
@@ -53,6 +65,9 @@ class Converter {
     const expansionBefore = this.#expansion;
     let tree: Node;
     if (isScalar(node)) {
+      if (isUnclosed(this.#text.slice(node.range[0], node.range[1]))) {
+        throw new SyntaxFault(offset, 'this string has no closing quote');
+      }
       const isPlain = node.type === 'PLAIN' && node.tag !== 'tag:yaml.org,2002:str';
       tree = isPlain
         ? plainScalar(node.source, offset)

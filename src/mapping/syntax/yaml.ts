@@ -1,6 +1,6 @@
 import { composeDocuments } from './compose.js';
 import { findLongLists, withoutLists } from './long-lists.js';
-import type { List, Node } from './tree.js';
+import { type List, type Node, SyntaxFault } from './tree.js';
 
 const LONG_LIST = 8 * 1024;
 /** An item that may hold an alias cannot be parsed apart from the rest. */
@@ -28,7 +28,8 @@ export function readYaml(text: string, longList = LONG_LIST): YamlDocuments {
       const documents = composeDocuments(outline, { itemsAt });
       if (unconfirmed.size === 0) return { documents, outline };
     } catch (error) {
-      if (unconfirmed.size === 0) throw error;
+      const [doubtFrom = Number.POSITIVE_INFINITY] = unconfirmed.keys();
+      if (!(error instanceof SyntaxFault) || error.offset < doubtFrom) throw error;
     }
   }
   return { documents: composeDocuments(text), outline: text };
