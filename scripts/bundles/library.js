@@ -6,5 +6,7 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 export const bundle = {
   input: { index: 'src/index.ts', authn: 'src/authn/index.ts', sandbox: 'src/sandbox/index.ts' },
   external: Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`)),
+  // What the CLI loads lazily, the sandbox entry may need at once.
+  checks: { ineffectiveDynamicImport: false },
   output: { dir: 'dist/lib', format: 'esm' },
 };

@@ -1,1 +1,76 @@
-export function define(): void {}
+import type { Command } from 'commander';
+import type { Access } from '../../explain/sign-in/options.js';
+import * as arn from '../explain/arn.js';
+import { printSteps } from '../explain/print.js';
+import { addSourceFlags, type SourceFlags, sourcesFrom } from '../explain/sources.js';
+import * as token from '../explain/token.js';
+import { addExamples, outputFlag } from '../flags.js';
+import type { Io } from '../io.js';
+import { terminalOf } from '../terminal.js';
+import { describeTokenCommand } from '../token/plugin.js';
+
+const SUBCOMMANDS = [
+  ['token', 'Decode a token or certificate, and show what each authenticator makes of it', token],
+  ['arn', 'Show what the mappings make of a caller', arn],
+] as const;
+
+interface Flags extends SourceFlags, Access {
+  kubeconfig?: string;
+  context?: string;
+  adminKubeconfig?: string;
+  adminContext?: string;
+  adminProfile?: string;
+  stsEndpoint?: string;
+  output: string;
+}
+
+export function define(command: Command, io: Io): void {
+  for (const [name, summary, subcommand] of SUBCOMMANDS) {
+    subcommand.define(command.command(name).description(summary), io);
+  }
+  command
+    .option('--kubeconfig <file>', "the kubeconfig to follow (default: kubectl's)")
+    .option('--context <name>', 'the context to follow (default: the current one)')
+    .option(
+      '--admin-context <name>',
+      'a context of the same cluster that may read aws-auth and review tokens',
+    )
+    .option('--admin-kubeconfig <file>', 'the kubeconfig of that context')
+    .option(
+      '--admin-profile <name>',
+      "an AWS profile that may read the EKS cluster's access entries",
+    )
+    .option('--sts-endpoint <url>', 'reach STS here, keeping the signed Host')
+    .option('--verb <verb>', 'the request to try against RBAC (default: list)')
+    .option('--resource <resource>', 'such as deployments.apps or pods/log (default: pods)')
+    .option('-n, --namespace <name>', "default: the context's");
+  addSourceFlags(command)
+    .addOption(outputFlag('text', 'json'))
+    .action((flags: Flags) => explain(flags, io));
+  addExamples(
+    command,
+    'iamkube explain',
+    'iamkube explain --context dev --admin-context break-glass',
+    'iamkube explain --verb delete --resource deployments.apps -n shop',
+  );
+}
+
+async function explain(flags: Flags, io: Io): Promise<void> {
+  const { explainSignIn } = await import('../../explain/sign-in/explain.js');
+  const { env } = io;
+  const { kubeconfig, context, adminKubeconfig, adminContext, adminProfile, stsEndpoint } = flags;
+  const admin = { env, kubeconfig: adminKubeconfig ?? kubeconfig, context: adminContext };
+  const steps = await explainSignIn({
+    ...sourcesFrom(flags),
+    env,
+    kubeconfig,
+    context,
+    admin: adminKubeconfig || adminContext ? admin : undefined,
+    adminProfile,
+    stsEndpoint,
+    access: flags,
+    readPlugin: describeTokenCommand,
+    progress: terminalOf(io).progress,
+  });
+  printSteps(steps, flags.output, io);
+}

@@ -1,1 +1,99 @@
-export function define(): void {}
+import type { Command } from 'commander';
+import { firstFailure } from '../../explain/step.js';
+import { commandLine } from '../../explain/words.js';
+import { readText } from '../../files/read.js';
+import { ADMIN_CONTEXT, profileNames } from '../../sandbox/profiles.js';
+import { type Sandbox, startSandbox } from '../../sandbox/sandbox.js';
+import { parseAccount } from '../../sandbox/sts/account.js';
+import { tour } from '../../sandbox/tour.js';
+import { createLogger } from '../../serving/log.js';
+import { formatSteps } from '../explain/print.js';
+import { addExamples, port } from '../flags.js';
+import type { Io } from '../io.js';
+import { terminalOf } from '../terminal.js';
+
+interface Flags {
+  once?: boolean;
+  cluster?: boolean;
+  account?: string;
+  config?: string;
+  dir?: string;
+  stsPort?: number;
+}
+
+export function define(command: Command, io: Io): void {
+  command
+    .option('--once', 'exit after the sample sign-in')
+    .option('--cluster', 'also start etcd and kube-apiserver from PATH, and write a kubeconfig')
+    .option('--account <file>', 'YAML file of users and roles (default: a sample)')
+    .option(
+      '-c, --config <file>',
+      'server config file with mappings (default: made from the account)',
+    )
+    .option('--dir <folder>', 'keep the files here (default: a temporary folder)')
+    .option('--sts-port <port>', 'port of the local STS (default: a free one)', port)
+    .action((flags: Flags) => run(flags, io));
+  addExamples(command, 'iamkube sandbox --once', 'iamkube sandbox --cluster --dir sandbox');
+}
+
+async function run(flags: Flags, io: Io): Promise<void> {
+  const stopRequested = io.stopRequested();
+  const { paint, progress } = terminalOf(io);
+  let touring = true;
+  const starting = startSandbox({
+    account: flags.account && parseAccount(readText(flags.account), flags.account),
+    configFile: flags.config,
+    dir: flags.dir,
+    stsPort: flags.stsPort,
+    cluster: flags.cluster,
+    command: [process.execPath, ...process.argv.slice(1, 2)],
+    env: io.env,
+    logger: createLogger({ write: (lines) => touring || io.err(lines) }),
+  });
+  const sandbox = await progress('Starting the sandbox', starting);
+  try {
+    const steps = await tour(sandbox);
+    io.out(
+      `${paint('bold', 'Signing in, with a local STS in place of AWS:')}\n\n${formatSteps(steps, io)}`,
+    );
+    if (flags.once) return io.setExitCode(firstFailure(steps) ? 1 : 0);
+
+    const next = suggestions(sandbox).map((line) => `  ${line}\n`);
+    io.out(`\n${paint('bold', 'Try this in another terminal:')}\n\n${next.join('')}`);
+    io.out(`\nEdits to ${sandbox.files.config} take effect at once. Ctrl-C stops the sandbox.\n`);
+    touring = false;
+    await stopRequested;
+  } finally {
+    await sandbox.close();
+  }
+}
+
+function suggestions({ sts, cluster, clusterId, files }: Sandbox): string[] {
+  const names = profileNames(sts.account);
+  const role = names[sts.account.users.length] ?? names[0] ?? '';
+  const stranger = names.includes('unmapped') ? 'unmapped' : role;
+  const token = commandLine('iamkube', 'token', '-i', clusterId, '--profile', role);
+  const always = [
+    commandLine('.', files.shell),
+    `${token} | ${commandLine('iamkube', 'verify', '-i', clusterId, '--partition', sts.account.partition, '--sts-endpoint', sts.url, '-o', 'json')}`,
+    `${token} | iamkube explain token`,
+    commandLine('iamkube', 'lint', files.config),
+  ];
+  if (!cluster)
+    return [...always, 'iamkube sandbox --cluster   # the same, with a real Kubernetes API server'];
+  return [
+    ...always,
+    'kubectl auth whoami',
+    commandLine('kubectl', '--context', role, 'get', 'namespaces'),
+    commandLine(
+      'iamkube',
+      'explain',
+      '--context',
+      stranger,
+      '--admin-context',
+      ADMIN_CONTEXT,
+      '--config',
+      files.config,
+    ),
+  ];
+}

@@ -19,13 +19,7 @@ export function printSteps(steps: readonly Step[], output: string, io: Io): void
     return;
   }
 
-  const { paint, table } = terminalOf(io);
-  const rows = steps.flatMap((step) => {
-    const [mark, style] = MARKS[step.status];
-    const code = step.code ? ` ${paint('dim', `[${step.code}]`)}` : '';
-    const line = [paint(style, mark), `${printable(step.name)}:`, printable(step.summary) + code];
-    return step.fix ? [line, ['', paint('cyan', '  fix:'), printable(step.fix)]] : [line];
-  });
+  const { paint } = terminalOf(io);
   const unchecked = new Set(
     steps.filter(({ status }) => status === 'unchecked').map(({ name }) => name),
   );
@@ -33,5 +27,16 @@ export function printSteps(steps: readonly Step[], output: string, io: Io): void
     ? paint('red', `First failure: ${printable(first.name)} [${first.code}].`)
     : paint('green', 'No fault found.');
   const gaps = unchecked.size > 0 ? ` Not checked: ${printable([...unchecked].join(', '))}.` : '';
-  io.out(`${table(rows)}\n${closing}${gaps}\n`);
+  io.out(`${formatSteps(steps, io)}\n${closing}${gaps}\n`);
+}
+
+export function formatSteps(steps: readonly Step[], io: Io): string {
+  const { paint, table } = terminalOf(io);
+  const rows = steps.flatMap((step) => {
+    const [mark, style] = MARKS[step.status];
+    const code = step.code ? ` ${paint('dim', `[${step.code}]`)}` : '';
+    const line = [paint(style, mark), `${printable(step.name)}:`, printable(step.summary) + code];
+    return step.fix ? [line, ['', paint('cyan', '  fix:'), printable(step.fix)]] : [line];
+  });
+  return table(rows);
 }

@@ -1,0 +1,76 @@
+import {
+  DescribeAccessEntryCommand,
+  EKSClient,
+  type EKSClientConfig,
+  paginateListAccessEntries,
+  paginateListAssociatedAccessPolicies,
+} from '@aws-sdk/client-eks';
+import { IamKubeError } from '../verdict/error.js';
+import { parsePrincipal } from './arn.js';
+import { describeAwsError } from './client-config.js';
+
+export interface AccessEntry {
+  principalArn: string;
+  username: string;
+  groups: string[];
+  /** The names of its access policies. */
+  policies: string[];
+}
+
+export interface AccessLookup {
+  entry?: AccessEntry;
+  /** The principal of an entry that has the caller's name but is someone else. */
+  namesake?: string;
+}
+
+/** Finds the access entry of a caller. `config` is what `clientConfig` gives for EKS. */
+export async function findAccessEntry(
+  clusterName: string,
+  canonicalArn: string,
+  config: EKSClientConfig,
+): Promise<AccessLookup> {
+  const client = new EKSClient(config);
+  const name = parsePrincipal(canonicalArn)?.name;
+  let namesake: string | undefined;
+  try {
+    for await (const page of paginateListAccessEntries({ client }, { clusterName })) {
+      for (const principalArn of page.accessEntries ?? []) {
+        const principal = parsePrincipal(principalArn);
+        // An entry keeps its role's path, which STS drops from the caller.
+        const pathless =
+          principal?.type === 'role' ? principalArn.replace(principal.path, '/') : principalArn;
+        if (pathless === canonicalArn)
+          return { entry: await describe(client, clusterName, principalArn) };
+        if (principal?.name === name) namesake = principalArn;
+      }
+    }
+    return { namesake };
+  } catch (cause) {
+    throw new IamKubeError('eks-request-failed', describeAwsError(cause), { cause });
+  } finally {
+    client.destroy();
+  }
+}
+
+async function describe(
+  client: EKSClient,
+  clusterName: string,
+  principalArn: string,
+): Promise<AccessEntry> {
+  const input = { clusterName, principalArn };
+  const { accessEntry } = await client.send(new DescribeAccessEntryCommand(input));
+  const policies: string[] = [];
+  for await (const page of paginateListAssociatedAccessPolicies({ client }, input)) {
+    policies.push(
+      ...(page.associatedAccessPolicies ?? []).flatMap(
+        (it) => it.policyArn?.split('/').at(-1) ?? [],
+      ),
+    );
+  }
+  return {
+    principalArn,
+    username: accessEntry?.username ?? '',
+    groups: accessEntry?.kubernetesGroups ?? [],
+    policies,
+  };
+}

@@ -1,0 +1,46 @@
+// The flags that say which mappings to explain against.
+import type { Command } from 'commander';
+import { awsIamSettings } from '../../authn/aws-iam-settings.js';
+import type { SignInOptions } from '../../explain/sign-in/options.js';
+import { readMappingFile } from '../../mapping/formats/read-file.js';
+import { readConfigFile } from '../../mapping/sources/mounted-file.js';
+import { booleanFlag, repeated } from '../flags.js';
+
+export interface SourceFlags {
+  config?: string;
+  mappings?: string[];
+  ssoRoleMatch?: boolean;
+}
+
+export function addSourceFlags(command: Command): Command {
+  return command
+    .option('-c, --config <file>', "the server's config file, for its cluster ID and mappings")
+    .option(
+      '-f, --mappings <file>',
+      "aws-auth or other mappings, in place of the cluster's; may be repeated",
+      repeated,
+    )
+    .addOption(booleanFlag('--sso-role-match', 'the server runs with the SSORoleMatch gate'));
+}
+
+export function sourcesFrom(
+  flags: SourceFlags,
+): Pick<SignInOptions, 'mappings' | 'mappingOptions' | 'server'> {
+  const { ssoRoleMatch } = flags;
+  const config = flags.config ? readConfigFile(flags.config) : undefined;
+  // A server may get its cluster ID from a flag instead.
+  const clusterId = config?.values.get('clusterID').text();
+  const settings = config && awsIamSettings(config, { clusterId: clusterId ?? 'unknown' });
+  const { userIdStrict } = settings?.dynamicFile ?? {};
+  const mounted = config && settings?.modes.includes('MountedFile') ? [config.mappings] : [];
+  const given = (flags.mappings ?? []).flatMap((path) => readMappingFile(path, { userIdStrict }));
+  const sources = [...mounted, ...given];
+  return {
+    mappings: sources.length > 0 ? sources : undefined,
+    mappingOptions: {
+      ssoRoleMatch,
+      reservedPrefixes: settings?.reservedPrefixes?.[sources[0]?.mode ?? 'EKSConfigMap'],
+    },
+    server: settings && { clusterId, partition: settings.partition ?? 'aws' },
+  };
+}

@@ -1,0 +1,79 @@
+import { parsePrincipal } from '../aws/arn.js';
+import type { AwsIdentity } from '../aws/identity.js';
+import { type DiagnoseOptions, type Diagnosis, diagnose } from '../mapping/diagnose.js';
+import { describePlace, type Mappings } from '../mapping/model.js';
+import { IamKubeError } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import type { Reason } from '../verdict/verdict.js';
+import { failed, ok, type Step, warning } from './step.js';
+import { commandLine, describeUser } from './words.js';
+
+const NAME = 'mapping';
+
+export interface MappingOptions extends DiagnoseOptions {
+  /** Whether EKS or aws-iam-authenticator decides, and not iamkube. */
+  upstream?: boolean;
+}
+
+/** What the sources make of a caller: its entry or the nearest miss, and where servers differ. */
+export async function explainMapping(
+  identity: AwsIdentity,
+  sources: readonly Mappings[],
+  options: MappingOptions,
+): Promise<Step[]> {
+  const diagnosis = await diagnose(identity, sources, options);
+  const { result, nearestMiss, upstreamEntry, upstreamDifference } = diagnosis;
+  const difference: Reason[] = upstreamDifference
+    ? [{ code: 'entry-dead-upstream', message: upstreamDifference }]
+    : [];
+  const notes = difference.map((reason) => warning('EKS or Go', reason));
+
+  if (result.kind !== 'mapped') return [refusal(identity, result.reason, diagnosis), ...notes];
+  if (options.upstream && !upstreamEntry) return difference.map((reason) => failed(NAME, reason));
+  const steps = [
+    ok(NAME, `${describePlace(result.entry)} gives ${describeUser(result)}`),
+    ...notes,
+  ];
+  if (!nearestMiss) return steps;
+  const message = `only its account is mapped; ${describeMiss(nearestMiss)}`;
+  return [
+    ...steps,
+    warning(NAME, { code: nearestMiss.finding?.code ?? 'identity-not-mapped', message }),
+  ];
+}
+
+function refusal({ canonicalArn }: AwsIdentity, reason: Reason, { nearestMiss }: Diagnosis): Step {
+  const code = nearestMiss?.finding?.code ?? reason.code;
+  const message = nearestMiss ? `${reason.message}; ${describeMiss(nearestMiss)}` : reason.message;
+  if (code !== 'identity-not-mapped') return failed(NAME, { code, message });
+  const type = parsePrincipal(canonicalArn)?.type === 'role' ? 'role' : 'user';
+  const add = commandLine('iamkube', 'add', type, `--${type}arn`, canonicalArn);
+  const edit = nearestMiss ? 'Correct that entry, or as' : 'As';
+  return failed(NAME, { code, message }, `${edit} an admin: ${add} --username NAME --groups GROUP`);
+}
+
+function describeMiss({ place, message }: NonNullable<Diagnosis['nearestMiss']>): string {
+  return `nearest is ${describePlace(place)}: ${message}`;
+}
+
+/** The caller that an ARN stands for. What only STS would know stays as its placeholder. */
+export function identityOfArn(arn: string, userId = ''): AwsIdentity {
+  const principal = parsePrincipal(arn);
+  if (!principal) {
+    throw new IamKubeError(
+      'usage',
+      `${quote(arn)} is not the ARN of a user, role, session or root`,
+    );
+  }
+  const role = principal.type === 'role';
+  return {
+    arn,
+    // STS drops the path of a role from its sessions.
+    canonicalArn: role ? arn.replace(principal.path, '/') : principal.canonicalArn,
+    accountId: principal.account,
+    userId,
+    sessionName: role ? '{{SessionName}}' : principal.sessionName,
+    accessKeyId: '{{AccessKeyID}}',
+    stsHost: '',
+  };
+}

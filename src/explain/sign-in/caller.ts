@@ -1,0 +1,58 @@
+import { endpointOf } from '../../aws/credentials/place.js';
+import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
+import type { AwsIdentity } from '../../aws/identity.js';
+import { parseToken } from '../../token/parse.js';
+import { createTokenVerifier } from '../../token/verify.js';
+import { failed, ok, type Step, unchecked } from '../step.js';
+import type { SignInOptions } from './options.js';
+
+export interface Caller {
+  steps: Step[];
+  identity?: AwsIdentity;
+}
+
+/** Asks STS who signed a token, exactly as the server will. No steps unless it is an AWS token. */
+export async function askSts(
+  token: string,
+  clusterId: string | undefined,
+  aws: AwsContext | undefined,
+  options: SignInOptions,
+): Promise<Caller> {
+  const parsed = parseToken(token);
+  if (parsed.kind === 'denied') return { steps: [] };
+  if (!clusterId) {
+    return {
+      steps: [
+        unchecked('caller', "the token's cluster ID is not known; pass the server's --config"),
+      ],
+    };
+  }
+  const { config } = aws ?? resolveAws({ env: options.env });
+  const verifier = createTokenVerifier({
+    clusterId,
+    partition: parsed.partition.id,
+    // This only diagnoses, so it may reach STS wherever the AWS tools on this machine do.
+    stsEndpoint: options.stsEndpoint ?? endpointOf(config, 'sts'),
+    env: config.settings.env,
+  });
+  const result = await options.progress('Asking STS who signed the token', verifier.verify(token));
+  await verifier.close();
+  if (result.kind === 'verified')
+    return { steps: [ok('caller', result.identity.arn)], identity: result.identity };
+  if (result.kind === 'unavailable') return { steps: [unchecked('caller', result.reason.message)] };
+
+  // The plugin itself signed for this cluster ID, which leaves only the secret key.
+  const wrongSecret = aws && result.reason.code === 'sts-signature-mismatch';
+  const reason = wrongSecret
+    ? { ...result.reason, message: 'the secret key does not belong to the access key' }
+    : result.reason;
+  return {
+    steps: [
+      failed(
+        'caller',
+        reason,
+        wrongSecret ? 'Correct the secret key, in the place named above.' : undefined,
+      ),
+    ],
+  };
+}

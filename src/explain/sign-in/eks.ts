@@ -1,0 +1,121 @@
+import { parseArn } from '../../aws/arn.js';
+import { clientConfig } from '../../aws/client-config.js';
+import type { AwsContext } from '../../aws/credentials/resolve.js';
+import { describeCluster, type EksCluster } from '../../aws/eks.js';
+import { findAccessEntry } from '../../aws/eks-access.js';
+import type { AwsIdentity } from '../../aws/identity.js';
+import type { KubeContext } from '../../kube/kubeconfig.js';
+import { quote } from '../../verdict/quote.js';
+import { failed, ok, reasonOf, type Step, unchecked } from '../step.js';
+import { commandLine, describeUser } from '../words.js';
+import { compareClusterId } from './cluster-id.js';
+
+const EKS_HOST =
+  /\.([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:eks\.amazonaws\.com(?:\.cn)?|api\.aws)(?::443)?\/?$/i;
+
+/** What a kubeconfig says of an EKS cluster. */
+export interface EksHint {
+  region: string;
+  name?: string;
+  account?: string;
+}
+
+export interface EksFindings {
+  clusterId: Step;
+  accessEntry?: Step;
+  /** Whether aws-auth can still decide for this caller. */
+  readsAwsAuth: boolean;
+}
+
+/** Undefined unless the context's names or its server are those that EKS gives out. */
+export function eksHintOf({ name, userName, cluster }: KubeContext): EksHint | undefined {
+  const arn = [name, userName].map(parseArn).find((it) => it?.service === 'eks');
+  if (arn)
+    return {
+      region: arn.region,
+      account: arn.account,
+      name: arn.resource.replace(/^cluster\//, ''),
+    };
+  const region = EKS_HOST.exec(cluster.server ?? '')?.[1];
+  return region ? { region } : undefined;
+}
+
+export async function askEks(
+  hint: EksHint,
+  signIn: { clusterId: string; server: URL; identity: AwsIdentity | undefined },
+  aws: AwsContext,
+): Promise<EksFindings> {
+  const { clusterId, identity } = signIn;
+  const config = (): ReturnType<typeof clientConfig> => clientConfig(aws, 'eks', hint.region);
+  let cluster: EksCluster;
+  try {
+    cluster = await describeCluster(hint.name ?? clusterId, config());
+  } catch (error) {
+    const reason = reasonOf(error);
+    // A cluster in another account is not found either.
+    const gone =
+      reason.code === 'eks-cluster-not-found' &&
+      (!hint.account || hint.account === identity?.accountId);
+    return {
+      clusterId: gone
+        ? failed('cluster ID', reason)
+        : compareClusterId(clusterId, hint.name, 'the name in the kubeconfig'),
+      accessEntry: unchecked('access entry', `${reason.message}; pass --admin-profile`),
+      readsAwsAuth: true,
+    };
+  }
+
+  const elsewhere =
+    !hint.name && URL.parse(cluster.endpoint ?? '')?.origin !== signIn.server.origin;
+  const message = `the EKS cluster ${quote(clusterId)} is at ${cluster.endpoint}, not at this server`;
+  const idStep = elsewhere
+    ? failed('cluster ID', { code: 'cluster-id-mismatch', message })
+    : compareClusterId(clusterId, cluster.localClusterId ?? cluster.name, "EKS's");
+  const mode = cluster.authenticationMode ?? 'CONFIG_MAP';
+  if (mode === 'CONFIG_MAP' || !identity)
+    return { clusterId: idStep, readsAwsAuth: mode !== 'API' };
+  return { clusterId: idStep, ...(await checkAccessEntry(cluster, identity, config())) };
+}
+
+async function checkAccessEntry(
+  { name, region, authenticationMode }: EksCluster,
+  { canonicalArn }: AwsIdentity,
+  config: ReturnType<typeof clientConfig>,
+): Promise<Omit<EksFindings, 'clusterId'>> {
+  const NAME = 'access entry';
+  const readsAwsAuth = authenticationMode !== 'API';
+  const found = await findAccessEntry(name, canonicalArn, config).catch(reasonOf);
+  if ('code' in found)
+    return { accessEntry: unchecked(NAME, `${found.message}; pass --admin-profile`), readsAwsAuth };
+
+  const { entry, namesake } = found;
+  if (entry) {
+    const policies = entry.policies.join(', ') || 'no access policy';
+    // An access entry wins over aws-auth.
+    return {
+      accessEntry: ok(NAME, `${entry.principalArn} gives ${describeUser(entry)}, with ${policies}`),
+      readsAwsAuth: false,
+    };
+  }
+  const none = `none for ${canonicalArn}${namesake ? `; nearest is ${namesake}` : ''}`;
+  if (readsAwsAuth) return { accessEntry: ok(NAME, `${none}, so aws-auth decides`), readsAwsAuth };
+  const create = commandLine(
+    'aws',
+    'eks',
+    'create-access-entry',
+    '--region',
+    region,
+    '--cluster-name',
+    name,
+    '--principal-arn',
+    canonicalArn,
+  );
+  const reason = {
+    code: 'access-entry-missing',
+    message: `${none}, and this cluster ignores aws-auth`,
+  } as const;
+  return {
+    accessEntry: failed(NAME, reason, `As an admin, with the role's path if it has one: ${create}`),
+    readsAwsAuth,
+  };
+}
