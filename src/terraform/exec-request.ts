@@ -3,7 +3,7 @@
 // replaced by the name of a variable that no other tool sets, and its absence is an error.
 import type { Env } from '../files/env.js';
 import { IamKubeError } from '../verdict/error.js';
-import { validate } from './plugin/schema.js';
+import { type Block, type Config, validate } from './plugin/schema.js';
 import { type Settings, settingsBlock } from './settings.js';
 
 /** What the provider's executable needs to issue a token with no Terraform to configure it. */
@@ -43,15 +43,27 @@ export function decodeRequest(text: string, env: Env): ExecRequest {
   return { ...request, settings };
 }
 
+/** A setting that was misspelt by hand must not be passed over, as it could be the role. */
 function parse(text: string): ExecRequest | undefined {
   try {
     const request = JSON.parse(text);
     const valid =
-      typeof request.cluster === 'string' && validate(settingsBlock, request.settings).length === 0;
+      typeof request.cluster === 'string' &&
+      fitsShape(settingsBlock, request.settings) &&
+      validate(settingsBlock, request.settings).length === 0;
     return valid ? request : undefined;
   } catch {
     return undefined;
   }
+}
+
+function fitsShape({ attributes, blocks = {} }: Block, config: Config): boolean {
+  if (config?.constructor !== Object) return false;
+  return Object.entries(config).every(([name, value]) => {
+    const inner = Object.hasOwn(blocks, name) && blocks[name];
+    if (!inner) return Object.hasOwn(attributes, name);
+    return Array.isArray(value) && value.every((item) => fitsShape(inner, item));
+  });
 }
 
 function mapSecrets(settings: Settings, replace: (secret: Secret) => string): Settings {

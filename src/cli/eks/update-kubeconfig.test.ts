@@ -1,0 +1,191 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { startEks } from '../../../e2e/support/eks.js';
+import { scratchDir, scratchEnv } from '../../../e2e/support/scratch.js';
+import { startSts } from '../../sandbox/sts/server.js';
+import { runCli } from '../io.fixture.js';
+
+const ARN = 'arn:aws:eks:eu-central-1:111122223333:cluster/demo';
+const ADMIN = 'arn:aws:iam::111122223333:role/admin';
+const outpost = { outpostArns: [], controlPlaneInstanceType: 'm5.large' };
+const sts = await startSts();
+const eks = await startEks({
+  demo: {},
+  updating: { status: 'UPDATING' },
+  creating: { status: 'CREATING', endpoint: undefined },
+  deleting: { status: 'DELETING' },
+  denied: { denied: true },
+  blank: { arn: undefined },
+  local: { id: 'local-id', outpostConfig: outpost },
+  stretched: { id: 'other-id', outpostConfig: { ...outpost, etcdInstanceType: 'm5.large' } },
+});
+afterAll(() => Promise.all([sts.close(), eks.close()]));
+
+const PROFILE = `[profile prod]
+region = eu-central-1
+output = text
+aws_access_key_id = EXAMPLEKEYFROMPROFILE
+aws_secret_access_key = example-profile-secret
+`;
+
+function home(files = {}, settings = {}) {
+  const HOME = scratchDir({ '.aws/config': PROFILE, 'bin/iamkube': '', ...files });
+  const env = scratchEnv({
+    HOME,
+    PATH: join(HOME, 'bin'),
+    AWS_ACCESS_KEY_ID: 'SANDBOXKEYALICE',
+    AWS_SECRET_ACCESS_KEY: 'sandbox-secret-alice',
+    AWS_REGION: 'eu-central-1',
+    AWS_ENDPOINT_URL_STS: sts.url,
+    AWS_ENDPOINT_URL_EKS: eks.url,
+    ...settings,
+  });
+  const text = (name = '.kube/config') => readFileSync(join(HOME, name), 'utf8');
+  const update = (...args) => runCli(['eks', 'update-kubeconfig', ...args], { env });
+  return { HOME, env, text, update, exec: () => parse(text()).users[0].user.exec };
+}
+
+test.each([
+  ['--profile', ['--profile', 'prod'], {}, 'EXAMPLEKEYFROMPROFILE', ''],
+  [
+    'AWS_PROFILE',
+    [],
+    { AWS_PROFILE: 'prod' },
+    'SANDBOXKEYALICE',
+    'kubectl will use profile "prod"',
+  ],
+])(
+  'a profile from %s goes in args, where keys in the environment cannot override it',
+  async (_, args, settings, signer, warning) => {
+    const { update, exec } = home({}, settings);
+    const { code, stderr } = await update('--name', 'demo', ...args);
+    expect([code, stderr === '']).toEqual([0, warning === '']);
+    expect(stderr).toContain(warning);
+    expect(eks.calls.at(-1)).toEqual({ name: 'demo', accessKeyId: signer, region: 'eu-central-1' });
+    expect(exec()).toEqual({
+      apiVersion: 'client.authentication.k8s.io/v1beta1',
+      command: 'iamkube',
+      args: '--region eu-central-1 eks get-token --cluster-name demo --output json --profile prod'.split(
+        ' ',
+      ),
+    });
+  },
+);
+
+test('a second run keeps comments, other entries and the namespace, and drops a stale token', async () => {
+  const before = `# Mine
+clusters:
+- name: ${ARN} # production
+  cluster:
+    server: https://old.invalid # moves often
+    insecure-skip-tls-verify: true
+- {name: kind, cluster: {server: 'https://127.0.0.1:6443'}}
+contexts:
+- name: ${ARN}
+  context: {cluster: old, user: old, namespace: payments}
+users:
+- name: ${ARN}
+  user:
+    token: stale
+`;
+  const { update, text, HOME } = home({ '.kube/config': before });
+  expect(await update('--name', 'demo')).toEqual({
+    code: 0,
+    stdout: `Updated context ${ARN} in ${HOME}/.kube/config\n`,
+    stderr: '',
+  });
+  for (const kept of [
+    '# Mine\n',
+    ' # production\n',
+    'demo.invalid # moves often\n',
+    before.split('\n')[6],
+  ]) {
+    expect(text()).toContain(kept);
+  }
+  expect(parse(text()).contexts[0].context).toEqual({
+    cluster: ARN,
+    user: ARN,
+    namespace: 'payments',
+  });
+  expect(text()).not.toMatch(/stale|insecure/);
+});
+
+test('--assume-role-arn describes the cluster, and stays out of the kubeconfig', async () => {
+  const { update, text } = home();
+  await update('--name', 'demo', '--assume-role-arn', ADMIN);
+  expect(sts.calls.at(-1).parameters).toMatchObject({
+    RoleArn: ADMIN,
+    RoleSessionName: 'EKSDescribeClusterSession',
+  });
+  expect(eks.calls.at(-1).accessKeyId).not.toBe('SANDBOXKEYALICE');
+  expect(text()).not.toContain(ADMIN);
+});
+
+test.each([
+  ['updating', '--cluster-name updating'],
+  ['local', '--cluster-id local-id'],
+  ['stretched', '--cluster-name stretched'],
+])('the cluster %s is asked for by %s', async (name, args) => {
+  const { update, exec } = home();
+  await update('--name', name);
+  expect(exec().args.join(' ')).toContain(args);
+});
+
+test('--dry-run prints what a real run writes, and --verbose the entries', async () => {
+  const { update, text, HOME } = home();
+  const { stdout } = await update('--name', 'demo', '--dry-run');
+  expect(existsSync(join(HOME, '.kube'))).toBe(false);
+  expect((await update('--name', 'demo', '--verbose')).stdout).toMatch(
+    /^Added new .*\nEntries:\n\ncontext:\n/,
+  );
+  expect(text()).toBe(stdout);
+});
+
+test('of the files in KUBECONFIG it changes the one with the cluster, or else the first', async () => {
+  const first = 'current-context: other\n';
+  const { update, text, env } = home(
+    { a: first, b: `clusters:\n- name: ${ARN}\n` },
+    { KUBECONFIG: '~/a::~/absent:~/b' },
+  );
+  expect((await update('--name', 'demo')).stderr).toBe(
+    `iamkube: warning: kubectl will still take current-context from ${env.HOME}/a\n`,
+  );
+  expect([text('a'), parse(text('b')).users[0].name]).toEqual([first, ARN]);
+  expect((await update('--name', 'updating')).stdout).toContain(` to ${env.HOME}/a\n`);
+});
+
+test('warns when kubectl would not find the command', async () => {
+  const { update, exec, HOME } = home({}, { PATH: scratchDir() });
+  expect((await update('--name', 'demo')).stderr).toContain('kubectl will not find "iamkube"');
+  expect((await update('--name', 'demo', '--command', join(HOME, 'bin/iamkube'))).stderr).toBe('');
+  expect(exec().command).toBe(join(HOME, 'bin/iamkube'));
+});
+
+test.each([
+  [[], 2, 'pass --name or --convert'],
+  [['--name', ARN], 2, 'give the part of the ARN after "cluster/"'],
+  [['--name', '..'], 2, 'is not the name of an EKS cluster'],
+  [['--name', 'demo', '--role-arn', 'admin'], 2, 'Expected arn:aws:iam::ACCOUNT:role/NAME'],
+  [['--name', 'demo', '--proxy-url', 'proxy:3128'], 2, 'Expected an http, https or socks5 URL'],
+  [['--name', 'demo', '--kubeconfig', ''], 2, '--kubeconfig is empty'],
+  [['--name', 'demo', '--command', ''], 2, 'Expected a name or a path'],
+  [['--convert', '--profile', 'prod'], 2, "cannot be used with option '--profile"],
+  [['--name', 'absent'], 1, 'EKS has no cluster "absent" in eu-central-1 [eks-cluster-not-found]'],
+  [['--name', 'denied'], 1, 'AccessDeniedException: Not authorized [eks-request-failed]'],
+  [['--name', 'blank'], 1, 'describes no cluster "blank" [eks-request-failed]'],
+  [['--name', 'creating'], 1, '"CREATING" and it has no endpoint [eks-cluster-not-ready]'],
+  [['--name', 'deleting'], 1, '"DELETING" [eks-cluster-not-ready]'],
+  [['--name', 'demo', '--kubeconfig', '~/bin'], 1, 'is a folder, not a file'],
+  [['--name', 'demo', '--kubeconfig', '~/broken'], 1, 'broken:2:1: '],
+  [['--convert', '--kubeconfig', '~/absent'], 1, 'absent: no such file [kubeconfig-invalid]'],
+])('refuses %j, and changes nothing', async (args, code, message) => {
+  const { update, text } = home({ '.kube/config': '# Mine\n', broken: 'users: []\nusers: []\n' });
+  expect(await update(...args)).toEqual({
+    code,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+  expect([text(), text('broken')]).toEqual(['# Mine\n', 'users: []\nusers: []\n']);
+});
