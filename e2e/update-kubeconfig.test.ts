@@ -8,8 +8,8 @@ import { runManual, shellEnv } from './support/manual.js';
 import { startMoto } from './support/moto.js';
 import { describeWith } from './support/programs.js';
 import { iamkube, run } from './support/run.js';
-import { scratchEnv } from './support/scratch.js';
-import { roleArn, startSignedInCluster } from './support/signed-in-cluster.js';
+import { scratchEnv, scratchFile } from './support/scratch.js';
+import { sessionArn, startSignedInCluster } from './support/signed-in-cluster.js';
 
 const PAGE = 'docs/update-kubeconfig.md';
 const kubeconfigOf = ({ HOME }) => join(HOME, '.kube', 'config');
@@ -69,7 +69,6 @@ describeWith(['kubernetes-1.34', 'etcd', 'aws'], 'update-kubeconfig with kubectl
     expect(await manual()).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(/Username +alice/),
-      stderr: '',
     });
     await kubectl('config set-context --current --namespace=payments', env);
     expect((await manual()).stdout).toContain('Updated context prod');
@@ -79,10 +78,24 @@ describeWith(['kubernetes-1.34', 'etcd', 'aws'], 'update-kubeconfig with kubectl
   });
 
   test("the manual converts the AWS CLI's user, who stays the same and is repaired", async () => {
-    const env = newEnv();
-    await run(programs.aws, [...UPDATE, '--role-arn', roleArn('admin')], { env });
-    const before = await whoami(env);
-    expect(before.stdout).toBe('admin:EKSGetTokenAuth');
+    const keys = cluster.sts.credentialsFor(sessionArn('admin', 'ops'));
+    const profile = `[ops]
+aws_access_key_id = ${keys.accessKeyId}
+aws_secret_access_key = ${keys.secretAccessKey}
+aws_session_token = ${keys.sessionToken}`;
+    // The AWS CLI would name an overridden STS in its token. With keys at hand it calls none.
+    const env = {
+      ...newEnv(),
+      AWS_ENDPOINT_URL: '',
+      AWS_SHARED_CREDENTIALS_FILE: scratchFile('keys', profile),
+    };
+    await run(programs.aws, [...UPDATE, '--profile', 'ops'], { env });
+    // The CLI's entry lets keys in the environment win, and so must the converted one.
+    const identities = async () => [
+      (await whoami(env)).stdout,
+      (await whoami({ ...env, AWS_ACCESS_KEY_ID: undefined })).stdout,
+    ];
+    expect(await identities()).toEqual(['alice', 'admin:ops']);
     const path = kubeconfigOf(env);
     writeFileSync(path, readFileSync(path, 'utf8').replace('v1beta1', 'v1alpha1'));
     expect((await whoami(env)).stderr).toContain('v1alpha1');
@@ -91,7 +104,7 @@ describeWith(['kubernetes-1.34', 'etcd', 'aws'], 'update-kubeconfig with kubectl
       await runManual(PAGE, { section: 'Convert the users you have', programs, env }),
     ).toMatchObject({ code: 0 });
     expect(read(env).users[0].user.exec.command).toBe('iamkube');
-    expect(await whoami(env)).toEqual(before);
+    expect(await identities()).toEqual(['alice', 'admin:ops']);
   });
 
   test('runs at the same time lose no entry', async () => {

@@ -5,6 +5,7 @@ export const bundle = {
   output: {
     dir: 'dist/terraform',
     format: 'cjs',
+    dynamicImportInCjs: false,
     entryFileNames: '[name].cjs',
     chunkFileNames: 'chunk-[hash].cjs',
     minify: { mangle: false },
