@@ -1,17 +1,8 @@
-import {
-  type Document,
-  type DocumentOptions,
-  isMap,
-  isNode,
-  isScalar,
-  type ParseOptions,
-  parseAllDocuments,
-  parseDocument,
-  type SchemaOptions,
-} from 'yaml';
+import { type Document, isMap, isNode, isScalar, visit } from 'yaml';
 import { IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
 import { lineFinder } from './lines.js';
+import { type ComposerOptions, yamlDocuments } from './yaml-documents.js';
 
 /** Bounds what aliases may expand to, so that a small file cannot fill memory. */
 const MAX_ALIAS_COUNT = 1000;
@@ -33,9 +24,16 @@ export interface YamlOptions {
   original?: string;
 }
 
+type Fail = (offset: number, message: string) => IamKubeError;
+
 /** Parses one YAML or JSON document. `source` names it in errors. */
 export function parseYaml(text: string, source: string, options: YamlOptions = {}): YamlFile {
-  return toFile(parseDocument(text, settings(options)), options.original ?? text, source);
+  const fail = failIn(options.original ?? text, source);
+  const [first, second] = yamlDocuments(text, settings(options));
+  if (!first) throw fail(0, 'expected a YAML document');
+  const file = toFile(first, fail);
+  if (second) throw fail(second.range[0], 'expected one YAML document');
+  return file;
 }
 
 /** As `parseYaml`, for a file of any number of documents. */
@@ -44,30 +42,34 @@ export function parseYamlDocuments(
   source: string,
   options: YamlOptions = {},
 ): YamlFile[] {
-  return parseAllDocuments(text, settings(options)).map((document) =>
-    toFile(document, options.original ?? text, source),
-  );
+  const fail = failIn(options.original ?? text, source);
+  return Array.from(yamlDocuments(text, settings(options)), (document) => toFile(document, fail));
 }
 
-function settings({ scalarsAsText }: YamlOptions): ParseOptions & DocumentOptions & SchemaOptions {
+function settings({ scalarsAsText }: YamlOptions): ComposerOptions {
   return {
     merge: true,
-    // The pretty form quotes the line, which may hold a secret.
-    prettyErrors: false,
     logLevel: 'error',
     ...(scalarsAsText && { schema: 'failsafe', customTags: ['null'] }),
   };
 }
 
-function toFile(document: Document, text: string, source: string): YamlFile {
-  const fail = (offset: number, message: string): IamKubeError => {
-    const { line, column } = lineFinder(text)(offset);
-    return new IamKubeError('file-invalid', `${source}:${line}:${column}: ${printable(message)}`);
+/** An error never quotes the line, which may hold a secret. */
+function failIn(text: string, source: string): Fail {
+  const find = lineFinder(text);
+  return (offset, message) => {
+    const { line, column } = find(offset);
+    const details = { source, line, column, fault: printable(message) };
+    return new IamKubeError('file-invalid', `${source}:${line}:${column}: ${details.fault}`, {
+      details,
+    });
   };
+}
 
+function toFile(document: Document, fail: Fail): YamlFile {
   const [error] = document.errors;
-  if (error?.code === 'MULTIPLE_DOCS') throw fail(error.pos[0], 'expected one YAML document');
   if (error) throw fail(error.pos[0], error.message);
+  refuseRepeatedKeys(document, fail);
   try {
     return {
       document,
@@ -77,6 +79,19 @@ function toFile(document: Document, text: string, source: string): YamlFile {
   } catch (cause) {
     throw fail(0, messageOf(cause));
   }
+}
+
+function refuseRepeatedKeys(document: Document, fail: Fail): void {
+  visit(document, {
+    Map(_, map) {
+      const seen = new Set<unknown>();
+      for (const { key } of map.items) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) throw fail(key.range?.[0] ?? 0, 'Map keys must be unique');
+        seen.add(key.value);
+      }
+    },
+  });
 }
 
 function offsetOf(document: Document, path: KeyPath): number {

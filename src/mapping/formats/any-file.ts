@@ -1,6 +1,7 @@
 // Tells the formats apart, for the commands that take any mapping file.
+import { parseYaml, type YamlFile } from '../../files/yaml.js';
 import { quote } from '../../verdict/quote.js';
-import { type BackendMode, type Locate, type Mappings, SECTIONS } from '../model.js';
+import { type Locate, type Mappings, SECTIONS } from '../model.js';
 import { scalarOffsets } from '../syntax/scalar-offsets.js';
 import { child, type Dict, type Node, type Pair, textOf } from '../syntax/tree.js';
 import { readYaml } from '../syntax/yaml.js';
@@ -8,25 +9,35 @@ import { finish } from '../work.js';
 import { AWS_AUTH, parseAwsAuth } from './aws-auth.js';
 import { parseDynamicFile } from './dynamic-file.js';
 import { readSpec } from './identity-mapping.js';
-import { knownKey, locateIn, Reader } from './reader.js';
-import { readServerConfig } from './server-config.js';
+import { knownKey, locateIn, Reader, unreadable } from './reader.js';
+import { parseConfigMappings, readServerConfig } from './server-config.js';
 
 export interface FileOptions {
   /** As `dynamicfileUserIDStrict` in the server's config. */
   userIdStrict?: boolean;
 }
 
+export interface FileSource extends Mappings {
+  /** For a file that is a server config, parses it for its other keys. */
+  readonly settings?: () => YamlFile;
+}
+
 /**
  * Every source in a file: each aws-auth manifest, server config and dynamic file, then all
  * IAMIdentityMappings as one. Other documents are passed over. Faults are findings, never thrown.
  */
-export function parseMappingFile(text: string, source: string, options?: FileOptions): Mappings[] {
+export function parseMappingFile(
+  text: string,
+  source: string,
+  options?: FileOptions,
+): FileSource[] {
   if (isDynamicFile(text)) return [finish(parseDynamicFile(text, source, options))];
   const locate = locateIn(text, source);
   try {
-    const sources: Mappings[] = [];
+    const sources: FileSource[] = [];
     let objects: Reader | undefined;
-    for (const document of withListsOpened(readYaml(text).documents)) {
+    const { documents, outline } = readYaml(text);
+    for (const document of withListsOpened(documents)) {
       const kind = textOf(child(document, 'kind'));
       if (kind === 'IAMIdentityMapping') {
         objects ??= new Reader('CRD', locate);
@@ -34,7 +45,10 @@ export function parseMappingFile(text: string, source: string, options?: FileOpt
       } else if (kind === 'ConfigMap') {
         sources.push(...readConfigMap(document, text, locate));
       } else if (!kind && isServerConfig(document)) {
-        sources.push(finish(readServerConfig(document, text, locate)));
+        const mappings = finish(readServerConfig(document, text, locate));
+        const settings = (): YamlFile =>
+          parseYaml(outline, source, { scalarsAsText: true, original: text });
+        sources.push(documents.length === 1 ? { ...mappings, settings } : mappings);
       }
     }
     return objects ? [...sources, objects.mappings] : sources;
@@ -75,12 +89,7 @@ function readConfigMap(manifest: Dict, text: string, locate: Locate): Mappings[]
   return pairs.flatMap(({ value }) => {
     const inner = textOf(value) ?? '';
     if (!/^server:/im.test(inner) || !/\bmap(Roles|Users|Accounts):/i.test(inner)) return [];
-    const locateInner = locateWithin(value, text, locate);
-    try {
-      return finish(readServerConfig(readYaml(inner).documents[0], inner, locateInner));
-    } catch (fault) {
-      return unreadable('MountedFile', fault, inner, locateInner);
-    }
+    return finish(parseConfigMappings(inner, locateWithin(value, text, locate)));
   });
 }
 
@@ -143,11 +152,4 @@ function checkManifest(reader: Reader, manifest: Dict): void {
 function locateWithin(scalar: Node, text: string, locate: Locate): Locate {
   const inFile = scalarOffsets(text, scalar.offset, textOf(scalar) ?? '');
   return (offset) => locate(inFile(offset));
-}
-
-function unreadable(mode: BackendMode, fault: unknown, text: string, locate: Locate): Mappings {
-  const reader = new Reader(mode, locate);
-  reader.markBroken(SECTIONS, text);
-  reader.syntaxError(fault, 'this is not valid YAML');
-  return reader.mappings;
 }

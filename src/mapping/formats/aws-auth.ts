@@ -1,6 +1,6 @@
 import { closestWord } from '../../files/suggest.js';
 import { type Locate, type Mappings, SECTIONS, type Section } from '../model.js';
-import { readYaml } from '../syntax/yaml.js';
+import { readYamlInSteps } from '../syntax/yaml.js';
 import type { Work } from '../work.js';
 import { locateAt, locateIn, Reader } from './reader.js';
 import { readSection } from './section.js';
@@ -44,7 +44,7 @@ export function* parseAwsAuth(
 
 function* readText(reader: Reader, section: Section, text: string): Work<void> {
   try {
-    const [first, ...others] = readYaml(text).documents;
+    const [first, ...others] = (yield* readYamlInSteps(text)).documents;
     if (first) yield* readSection(reader, section, first, text);
     const ignored = others.find(({ type }) => type !== 'null');
     if (ignored) {

@@ -2,7 +2,15 @@ import { lineFinder } from '../../files/lines.js';
 import { closestWord } from '../../files/suggest.js';
 import type { ReasonCode } from '../../verdict/codes.js';
 import { printable, quote } from '../../verdict/quote.js';
-import type { BackendMode, Entry, Finding, Locate, Mappings, Section } from '../model.js';
+import {
+  type BackendMode,
+  type Entry,
+  type Finding,
+  type Locate,
+  type Mappings,
+  SECTIONS,
+  type Section,
+} from '../model.js';
 import { type Dict, type Node, type Pair, SyntaxFault } from '../syntax/tree.js';
 
 const TYPE_NAMES: Readonly<Record<Node['type'], string>> = {
@@ -132,4 +140,17 @@ export function knownKey<K extends string>(key: string, known: readonly K[]): K 
   if (known.includes(key as K)) return key as K;
   const lower = key.toLowerCase();
   return known.find((name) => name.toLowerCase() === lower);
+}
+
+/** What a file gives whose own YAML is broken. */
+export function unreadable(
+  mode: BackendMode,
+  fault: unknown,
+  text: string,
+  locate: Locate,
+): Mappings {
+  const reader = new Reader(mode, locate);
+  reader.markBroken(SECTIONS, text);
+  reader.syntaxError(fault, 'this is not valid YAML');
+  return reader.mappings;
 }

@@ -4,9 +4,9 @@ import { IamKubeError } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
 import { describePlace, type Locate, type Mappings, SECTIONS } from '../model.js';
 import { type Node, type Pair, SyntaxFault } from '../syntax/tree.js';
-import { readYaml } from '../syntax/yaml.js';
+import { readYaml, readYamlInSteps } from '../syntax/yaml.js';
 import { finish, type Work } from '../work.js';
-import { knownKey, locateIn, Reader } from './reader.js';
+import { knownKey, locateIn, Reader, unreadable } from './reader.js';
 import { readSection } from './section.js';
 
 export interface ServerConfigFile {
@@ -15,7 +15,7 @@ export interface ServerConfigFile {
   readonly settings: YamlFile;
 }
 
-/** Reads the server's config file. It is read only at start-up, so broken YAML throws. */
+/** Reads the server's config file. For start-up, so broken YAML throws. */
 export function parseServerConfig(
   text: string,
   source: string,
@@ -32,6 +32,16 @@ export function parseServerConfig(
     if (!(fault instanceof SyntaxFault)) throw fault;
     const message = `${describePlace(locate(fault.offset))}: ${printable(fault.message)}`;
     throw new IamKubeError('file-invalid', message);
+  }
+}
+
+/** The mappings alone. Broken YAML is a finding, and breaks all three sections. */
+export function* parseConfigMappings(text: string, locate: Locate): Work<Mappings> {
+  try {
+    const { documents } = yield* readYamlInSteps(text);
+    return yield* readServerConfig(documents[0], text, locate);
+  } catch (fault) {
+    return unreadable('MountedFile', fault, text, locate);
   }
 }
 

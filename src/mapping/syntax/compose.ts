@@ -1,8 +1,12 @@
-import { Composer, isAlias, isMap, isScalar, type ParsedNode, Parser, type YAMLMap } from 'yaml';
-import { checkDepth, type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
+import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
+import { yamlDocuments } from '../../files/yaml-documents.js';
+import { type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
 
 /** Aliases may add this many characters, so that a small file cannot fill memory. */
 const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
+
+/** What is parsed in one piece cannot be paused. Any ordinary list that fits in aws-auth is less. */
+const MAX_TOKENS = 500_000;
 
 const CLEARER: Readonly<Record<string, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
@@ -18,21 +22,17 @@ export interface ComposeOptions {
 /** Reads every document with the `yaml` package. Throws `SyntaxFault` rather than recover. */
 export function composeDocuments(text: string, options: ComposeOptions = {}): Node[] {
   const { base = 0 } = options;
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, logLevel: 'silent' });
   const converter = new Converter(text, options);
-  const documents: Node[] = [];
-  try {
-    for (const { contents, errors } of composer.compose(new Parser().parse(text), true)) {
-      const tree = converter.convert(contents, 0, base);
+  return Array.from(
+    yamlDocuments(text, { schema: 'failsafe' }, MAX_TOKENS),
+    ({ contents, errors }) => {
+      // Converted even with errors, so that `itemsAt` hears of every list.
+      const tree = converter.convert(contents, base);
       const [error] = errors;
       if (error) throw new SyntaxFault(base + error.pos[0], CLEARER[error.code] ?? error.message);
-      documents.push(tree);
-    }
-  } catch (error) {
-    if (error instanceof RangeError) checkDepth(Number.POSITIVE_INFINITY, base);
-    throw error;
-  }
-  return documents;
+      return tree;
+    },
+  );
 }
 
 /** The `yaml` package lets an escaped quote at the end of a line close its string. */
@@ -56,10 +56,9 @@ class Converter {
     this.#options = options;
   }
 
-  convert(node: ParsedNode | null, depth: number, nearby: number): Node {
+  convert(node: ParsedNode | null, nearby: number): Node {
     if (!node) return plainScalar('', nearby);
     const offset = (this.#options.base ?? 0) + node.range[0];
-    checkDepth(depth, offset);
     if (isAlias(node)) return this.#resolve(node.source, offset);
 
     const expansionBefore = this.#expansion;
@@ -73,9 +72,9 @@ class Converter {
         ? plainScalar(node.source, offset)
         : { type: 'text', text: node.source, offset };
     } else if (isMap(node)) {
-      tree = { type: 'map', pairs: this.#pairs(node, depth, offset), offset };
+      tree = { type: 'map', pairs: this.#pairs(node, offset), offset };
     } else {
-      const items = node.items.map((item) => this.convert(item, depth + 1, offset));
+      const items = node.items.map((item) => this.convert(item, offset));
       tree = { type: 'list', items: this.#options.itemsAt?.(offset) ?? items, offset };
     }
     if (node.anchor) {
@@ -95,12 +94,12 @@ class Converter {
     return anchor.tree;
   }
 
-  #pairs(map: YAMLMap.Parsed, depth: number, nearby: number): Pair[] {
+  #pairs(map: YAMLMap.Parsed, nearby: number): Pair[] {
     const own: Pair[] = [];
     const merged: Node[] = [];
     for (const item of map.items) {
-      const key = this.convert(item.key, depth + 1, nearby);
-      const value = this.convert(item.value, depth + 1, key.offset);
+      const key = this.convert(item.key, nearby);
+      const value = this.convert(item.value, key.offset);
       const name = 'text' in key ? key.text : `(${key.type})`;
       if (name !== '<<') own.push({ key: name, offset: key.offset, value });
       else for (const source of value.type === 'list' ? value.items : [value]) merged.push(source);

@@ -1,4 +1,5 @@
-import { checkDepth, type Node, type Pair, type Scalar, SyntaxFault } from './tree.js';
+import { MAX_DEPTH, TOO_DEEP } from '../../files/yaml-documents.js';
+import { type Node, type Pair, type Scalar, SyntaxFault } from './tree.js';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids them in a string
 const STRING_STOP = /["\\\x00-\x1f]/g;
@@ -31,7 +32,7 @@ export class JsonReader {
   value(depth = 0): Node {
     const first = this.peek();
     const { offset } = this;
-    checkDepth(depth, offset);
+    if (depth > MAX_DEPTH) throw new SyntaxFault(offset, TOO_DEEP);
     if (first === '"') return { type: 'text', text: this.#string(), offset };
     if (first === '[') return { type: 'list', items: [...this.items(depth)], offset };
     if (first === '{') {

@@ -1,5 +1,6 @@
 // The `yaml` package holds a whole document in memory several times over, and cannot be paused.
 // So long lists are cut out of the text, and their items are parsed one by one on demand.
+import type { Work } from '../work.js';
 import { composeDocuments } from './compose.js';
 import { JsonReader } from './json.js';
 import { readSimpleItem } from './simple-item.js';
@@ -17,13 +18,15 @@ export interface LongList {
 const LIST_START = /(?:^|\n)( *)-(?=\s)|(?:^|:)\s*\[(?=\s*[{"])/g;
 
 /** Finds what look like lists of over `minLength` characters. One may be inside a string. */
-export function findLongLists(text: string, minLength: number): LongList[] {
+export function* findLongLists(text: string, minLength: number): Work<LongList[]> {
   const lists: LongList[] = [];
   const starts = new RegExp(LIST_START);
   for (let found = starts.exec(text); found; found = starts.exec(text)) {
     const start = starts.lastIndex - 1;
     const indent = found[1]?.length;
-    const list = indent === undefined ? jsonList(text, start) : blockList(text, start, indent);
+    const list = yield* indent === undefined
+      ? jsonList(text, start)
+      : blockList(text, start, indent);
     if (!list) continue;
     if (list.end - start > Math.max(minLength, list.placeholder.length)) lists.push(list);
     starts.lastIndex = list.end;
@@ -40,10 +43,10 @@ export function withoutLists(text: string, lists: readonly LongList[]): string {
   return result + text.slice(result.length);
 }
 
-function jsonList(text: string, start: number): LongList | undefined {
+function* jsonList(text: string, start: number): Work<LongList | undefined> {
   const reader = new JsonReader(text, start);
   try {
-    for (const _item of reader.items());
+    for (const _item of reader.items()) yield;
   } catch (error) {
     if (error instanceof SyntaxFault) return undefined;
     throw error;
@@ -52,7 +55,7 @@ function jsonList(text: string, start: number): LongList | undefined {
   return { start, end: reader.offset, placeholder: '[]', items };
 }
 
-function blockList(text: string, start: number, indent: number): LongList {
+function* blockList(text: string, start: number, indent: number): Work<LongList> {
   // Only a comment or a closing bracket can be indented this little and still be in an item.
   const boundary = new RegExp(`\\n( {0,${indent}})(?:(-(?!\\S))|[^\\s#\\]}])`, 'g');
   boundary.lastIndex = start;
@@ -60,6 +63,7 @@ function blockList(text: string, start: number, indent: number): LongList {
   let found = boundary.exec(text);
   for (; found?.[2] && found[1]?.length === indent; found = boundary.exec(text)) {
     cuts.push(found.index + 1);
+    yield;
   }
   const end = found?.index ?? text.length;
 

@@ -1,7 +1,5 @@
 // What YAML, JSON and Kubernetes objects are all read into, so that one parser serves them.
-
-/** No mapping source nests a tenth as deep, managedFields aside. */
-export const MAX_DEPTH = 64;
+import { MAX_DEPTH } from '../../files/yaml-documents.js';
 
 export interface Scalar {
   readonly type: 'text' | 'number' | 'boolean' | 'null';
@@ -39,10 +37,6 @@ export class SyntaxFault extends Error {
     super(message);
     this.offset = offset;
   }
-}
-
-export function checkDepth(depth: number, offset: number): void {
-  if (depth > MAX_DEPTH) throw new SyntaxFault(offset, `nested more than ${MAX_DEPTH} deep`);
 }
 
 /** The value of the last pair with exactly this key. */

@@ -1,10 +1,11 @@
+import { finish, type Work } from '../work.js';
 import { composeDocuments } from './compose.js';
 import { findLongLists, withoutLists } from './long-lists.js';
 import { type List, type Node, SyntaxFault } from './tree.js';
 
 const LONG_LIST = 8 * 1024;
 /** An item that may hold an alias cannot be parsed apart from the rest. */
-const ANCHOR = /(?:^|[\s[{,])&[\w-]/;
+const ANCHOR = /&(?<![^\s[{,]&)[\w-]/;
 
 export interface YamlDocuments {
   readonly documents: readonly Node[];
@@ -14,7 +15,12 @@ export interface YamlDocuments {
 
 /** Reads YAML or JSON text. Throws `SyntaxFault`, as may reading a long list later. */
 export function readYaml(text: string, longList = LONG_LIST): YamlDocuments {
-  const lists = text.length > longList && !ANCHOR.test(text) ? findLongLists(text, longList) : [];
+  return finish(readYamlInSteps(text, longList));
+}
+
+export function* readYamlInSteps(text: string, longList = LONG_LIST): Work<YamlDocuments> {
+  const canCut = text.length > longList && !ANCHOR.test(text);
+  const lists = canCut ? yield* findLongLists(text, longList) : [];
   if (lists.length > 0) {
     const outline = withoutLists(text, lists);
     // The cuts were right only if the real parser finds a list at each of them.

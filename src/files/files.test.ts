@@ -1,0 +1,65 @@
+import { lstatSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchDir, scratchFile } from '../../e2e/support/scratch.js';
+import { parseDurationMs } from './duration.js';
+import { lineFinder } from './lines.js';
+import { readText, readTextIfPresent } from './read.js';
+import { reloading } from './reloading.js';
+import { closestWord } from './suggest.js';
+import { writeAtomic } from './write.js';
+
+test('text is read without its BOM, and each fault is named', () => {
+  expect(readText(scratchFile('f', '\ufeffa'))).toBe('a');
+  expect(() => readText(scratchFile('f', Buffer.from([0xff, 0xfe])))).toThrow(/not UTF-8/);
+  expect(() => readText(scratchFile('f', 'a'.repeat(1025)), 1024)).toThrow(/limit of 1 KiB/);
+  expect(() => readText(scratchDir())).toThrow(/is a folder/);
+  expect(readTextIfPresent(join(scratchDir(), 'none'))).toBeUndefined();
+});
+
+test('a write goes through a link, and keeps the mode', () => {
+  const dir = scratchDir();
+  writeAtomic(join(dir, 'real'), 'old', { mode: 0o600 });
+  symlinkSync('real', join(dir, 'link'));
+  writeAtomic(join(dir, 'link'), 'new');
+  expect(readFileSync(join(dir, 'real'), 'utf8')).toBe('new');
+  expect(lstatSync(join(dir, 'link')).isSymbolicLink()).toBe(true);
+  expect(statSync(join(dir, 'real')).mode & 0o777).toBe(0o600);
+  expect(() => writeAtomic(join(dir, 'real', 'under'), '')).toThrow(/cannot write/);
+});
+
+test('a reload follows a swapped link, and keeps the last good value', async () => {
+  const dir = scratchDir({ one: '1', two: '2' });
+  const path = join(dir, 'current');
+  symlinkSync('one', path);
+  const onError = vi.fn();
+  const file = reloading([path], { parse: ([text]) => JSON.parse(text), onError });
+  onTestFinished(file.stop);
+
+  symlinkSync('two', join(dir, 'next'));
+  renameSync(join(dir, 'next'), path);
+  await vi.waitFor(() => expect(file.current).toBe(2), 10_000);
+  writeFileSync(path, '{');
+  await vi.waitFor(() => expect(onError).toHaveBeenCalled(), 10_000);
+  expect(file.current).toBe(2);
+});
+
+test('durations are read as Go writes them', () => {
+  const texts = ['1h30m', '.5s', '0', '10', '-1s', '1s '];
+  expect(texts.map(parseDurationMs)).toEqual([5_400_000, 500, 0, undefined, undefined, undefined]);
+});
+
+test('offsets become lines and columns, in any order', () => {
+  expect([5, 0, 2, 3, 4].map(lineFinder('ab\n\ncd')).map(Object.values)).toEqual([
+    [3, 2],
+    [1, 1],
+    [1, 3],
+    [2, 1],
+    [3, 1],
+  ]);
+});
+
+test('only a close word is suggested', () => {
+  expect(closestWord('role_ARN', ['username', 'rolearn'])).toBe('rolearn');
+  expect(closestWord('comment', ['username', 'rolearn'])).toBeUndefined();
+});

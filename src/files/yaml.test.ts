@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { parseYaml, parseYamlDocuments } from './yaml.js';
+
+test.each([
+  ['a: 1\n b: 2\n', /^f:1:4: /],
+  ['a: 1\nb:\n  c: 1\n  c: 2\n', /^f:4:3: Map keys must be unique$/],
+  ['a: 1\n---\nb: 2\n', /^f:2:1: expected one YAML document$/],
+  ['a: *nowhere\n', /^f:1:1: Unresolved alias/],
+  ['['.repeat(500_000), /^f:1:\d+: nested more than 100 deep$/],
+  ['{"a":'.repeat(100_000), /nested more than 100 deep$/],
+  ['- '.repeat(100_000), /nested more than 100 deep$/],
+])('refuses bad text %#, and names the place', (text, message) => {
+  expect(() => parseYaml(text, 'f')).toThrow(message);
+});
+
+test('an error never quotes the line', () => {
+  expect(() => parseYaml('token: "s3cret\n', 'f')).toThrow(/^f:\d+:\d+: Missing closing "quote$/);
+});
+
+test('an empty file is null, and merges and zeros survive', () => {
+  expect(parseYaml('# nothing\n', 'f').value).toBeNull();
+  const text = 'a: &a {id: 012}\nb: {<<: *a, on: true}\n';
+  expect(parseYaml(text, 'f', { scalarsAsText: true }).value.b).toEqual({ id: '012', on: 'true' });
+});
+
+test('each document of several knows its own lines', () => {
+  const [first, second] = parseYamlDocuments('a: 1\n---\nb:\n  c: 2\n', 'f');
+  expect(first.value).toEqual({ a: 1 });
+  expect(second.errorAt(['b', 'c'], 'wrong').message).toBe('f:4:3: wrong');
+});
