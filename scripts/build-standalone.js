@@ -4,6 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { build } from 'rolldown';
+import { shared } from './bundle-options.js';
 import { bundle } from './bundles/cli.js';
 
 const outfile = resolve(process.argv[2] ?? 'dist/standalone/iamkube-token');
@@ -11,9 +12,8 @@ const dir = mkdtempSync(join(tmpdir(), 'iamkube-standalone-'));
 try {
   // Bundled first as for Node: Bun would swap undici for a stand-in that lacks what we use.
   await build({
+    ...shared,
     ...bundle,
-    platform: 'node',
-    resolve: { mainFields: ['module', 'main'], conditionNames: ['module', 'node', 'default'] },
     plugins: [
       {
         name: 'bun-hash',

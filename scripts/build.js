@@ -1,12 +1,7 @@
 import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
+import { shared } from './bundle-options.js';
 import { licenceNotices } from './licences.js';
-
-const shared = {
-  platform: 'node',
-  // The AWS SDK's ES build can be tree-shaken; its CommonJS build cannot.
-  resolve: { mainFields: ['module', 'main'], conditionNames: ['module', 'node', 'default'] },
-};
 
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all(

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { awsTrustStore } from '../aws/trust-store.js';
 import type { Env } from '../files/env.js';
 import { backoffMs } from '../net/backoff.js';
-import { Origin } from '../net/origin.js';
+import type { Origin } from '../net/origin.js';
 import { hostOf, isLoopback, proxyFor } from '../net/proxy.js';
 import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
@@ -52,7 +52,8 @@ export class StsCaller {
   readonly #options: StsCallerOptions;
   readonly #endpoint: string | undefined;
   readonly #timeoutMs: number;
-  readonly #lanes: Lanes;
+  readonly #connect: () => Promise<Lanes>;
+  #lanes: Promise<Lanes> | undefined;
   readonly #regions = new Set<string>();
 
   constructor(options: StsCallerOptions) {
@@ -63,21 +64,25 @@ export class StsCaller {
     this.#timeoutMs = options.timeoutMs ?? 9000;
     // A malformed HTTPS_PROXY should stop the start, not each sign-in.
     proxyFor(new URL(this.#endpoint ?? 'https://sts.amazonaws.com'), env);
-    this.#lanes = new Lanes(
-      (url) => new Lane(new Origin(new URL(url), { env, tls }), { maxInFlight, maxQueued }),
-    );
+    // On first use, so that a program that only issues tokens does not wait for undici to load.
+    this.#connect = async () => {
+      const { Origin } = await import('../net/origin.js');
+      const limits = { maxInFlight, maxQueued };
+      return new Lanes((url) => new Lane(new Origin(new URL(url), { env, tls }), limits));
+    };
   }
 
   async identify(token: ParsedToken): Promise<Verification> {
-    const lane = this.#lanes.admit(this.#endpoint ?? `https://${token.host}`);
+    this.#lanes ??= this.#connect();
+    const lane = (await this.#lanes).admit(this.#endpoint ?? `https://${token.host}`);
     if (!lane) return unavailable('sts-overloaded', `too many calls are waiting for ${token.host}`);
     // The queue needs no timer: all calls ahead of this one have earlier deadlines.
     const deadline = performance.now() + this.#timeoutMs;
     return lane.run(() => this.#withRetries(lane.origin, token, deadline));
   }
 
-  close(): Promise<void> {
-    return this.#lanes.close();
+  async close(): Promise<void> {
+    await (await this.#lanes)?.close();
   }
 
   async #withRetries(origin: Origin, token: ParsedToken, deadline: number): Promise<Verification> {
