@@ -1,0 +1,77 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { blocksOf, shellEnv } from './support/manual.js';
+import { describeWith } from './support/programs.js';
+import { iamkube, run, startIamkube } from './support/run.js';
+import { scratchDir, scratchEnv, scratchFile } from './support/scratch.js';
+
+test('--once shows each step of a sign-in, ignores real credentials and leaves nothing', async () => {
+  const TMPDIR = scratchDir();
+  const env = scratchEnv({ TMPDIR, AWS_ACCESS_KEY_ID: 'REALKEY', AWS_PROFILE: 'real' });
+  const { code, stdout, stderr } = await iamkube(['sandbox', '--once'], { env });
+  expect([code, stderr]).toEqual([0, '']);
+  expect(stdout.match(/^ok \w+/gm)).toEqual(
+    ['credentials', 'token', 'webhook', 'STS', 'mapping', 'refusal'].map((name) => `ok ${name}`),
+  );
+  expect(stdout).toContain('the Kubernetes user is "alice"');
+  expect([...readdirSync(TMPDIR), ...readdirSync(env.HOME)]).toEqual([]);
+});
+
+test("it takes the manual's account file, and fails when the mappings refuse its user", async () => {
+  const account = scratchFile('account.yaml', blocksOf('docs/sandbox.md', { language: 'yaml' })[0]);
+  const once = (...flags) => iamkube(['sandbox', '--once', '--account', account, ...flags]);
+  expect((await once()).stdout).toContain('arn:aws:iam::111122223333:user/staff/dana');
+  const refused = await once('--config', scratchFile('config.yaml', 'server: {}'));
+  expect([refused.code, refused.stdout]).toEqual([
+    1,
+    expect.stringContaining('identity-not-mapped'),
+  ]);
+});
+
+test('it stays up, the commands that it suggests work, and SIGTERM ends it well', async () => {
+  const sandbox = await startIamkube(['sandbox'], /Ctrl-C/);
+  const commands = sandbox.output.match(/^ {2}(\.|iamkube (?!sandbox)).*$/gm);
+  const tried = await run('sh', ['-ec', commands.join('\n')]);
+  expect([await sandbox.stop('SIGTERM'), commands.length, tried.code]).toEqual([0, 4, 0]);
+  expect(tried.stdout).toContain('assumed-role/admin/');
+});
+
+test("it never writes among someone's files", async () => {
+  const dir = scratchDir({ 'config.yaml': 'mine' });
+  expect(await iamkube(['sandbox', '--once', '--dir', dir])).toMatchObject({ code: 2 });
+  expect(readdirSync(dir)).toEqual(['config.yaml']);
+});
+
+test('--cluster names the program that is missing', async () => {
+  const { code, stderr } = await iamkube(['sandbox', '--once', '--cluster'], {
+    env: scratchEnv({ PATH: scratchDir() }),
+  });
+  expect([code, stderr]).toEqual([1, 'iamkube: etcd is not on PATH [program-failed]\n']);
+});
+
+describeWith(['etcd', 'kubernetes-1.34'], 'the sandbox with a cluster', (programs) => {
+  test('its how-to and that of explain work as written', async () => {
+    const script = [...blocksOf('docs/sandbox.md'), ...blocksOf('docs/explain.md')].join('\n');
+    const cwd = scratchDir();
+    const { code, stdout, stderr } = await run('bash', ['-euo', 'pipefail', '-c', script], {
+      env: shellEnv(programs),
+      cwd,
+    });
+    expect(code, stderr).toBe(0);
+    for (const text of [
+      'ok kube-apiserver: signed in as "alice"',
+      'namespace/shop created',
+      'RBAC says no',
+      'a bare 401',
+      'First failure: mapping [identity-not-mapped]',
+      'First failure: RBAC [rbac-denied]',
+      'First failure: sign-in [identity-not-mapped]',
+      'ok aws-iam: authenticated as "alice"',
+      'gives "viewer:{{SessionName}}"',
+    ]) {
+      expect(stdout).toContain(text);
+    }
+    expect(existsSync(join(cwd, 'sandbox', 'kubeconfig'))).toBe(true);
+  });
+});
