@@ -9,9 +9,11 @@ import { scratchDir, scratchEnv } from './scratch.js';
 
 /**
  * `iamkube server` for the sandbox STS `sts`, with every file in a scratch folder. `config` holds
- * the keys under `server`. Its `child` can be stopped and started again on the same port.
+ * the keys under `server`, and `caller` a key pair for the test's own calls. Its `child` can be
+ * stopped and started again on the same port.
  */
-export async function startServer(sts, { clusterId = 'demo', config, flags = [], env } = {}) {
+export async function startServer(sts, options = {}) {
+  const { clusterId = 'demo', config, flags = [], env, caller } = options;
   const dir = scratchDir({ 'config.yaml': stringify({ clusterID: clusterId, server: config }) });
   const files = {
     config: join(dir, 'config.yaml'),
@@ -35,7 +37,7 @@ export async function startServer(sts, { clusterId = 'demo', config, flags = [],
     /msg"?[=:]"?listening/,
     scratchEnv(env),
   );
-  const client = webhookClient(url, { ca: readFileSync(files.cert, 'utf8') });
+  const client = webhookClient(url, { ...caller, ca: readFileSync(files.cert, 'utf8') });
   const tokenOf = (arn) => tokenFor(sts.credentialsFor(arn), { clusterId });
   return {
     ...client,

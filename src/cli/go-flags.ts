@@ -1,13 +1,10 @@
 // The flags that aws-iam-authenticator takes on every command.
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Env } from '../files/env.js';
-import type { ConfigValue } from '../files/go-config.js';
-import { isClusterId } from '../token/format.js';
-import { IamKubeError } from '../verdict/error.js';
-import { quote } from '../verdict/quote.js';
+import { CLUSTER_ID_FLAG } from './cluster-id.js';
 import { addLogFlags, type LogFlags } from './log-flags.js';
 
-const CLUSTER_ID_VARIABLE = 'KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID';
+export { clusterIdFrom } from './cluster-id.js';
+
 const GATES = [
   'ConfiguredInitDirectories',
   'SSORoleMatch',
@@ -28,7 +25,7 @@ export interface GoFlags extends LogFlags {
 export function addGoFlags(command: Command): Command {
   command
     .option('-c, --config <file>', 'aws-iam-authenticator config file')
-    .option('-i, --cluster-id <id>', 'the ID that tokens are bound to')
+    .option(CLUSTER_ID_FLAG.spec, CLUSTER_ID_FLAG.description)
     .option(
       '--feature-gates <name=bool,...>',
       'ConfiguredInitDirectories and SSORoleMatch (default: off)',
@@ -52,14 +49,4 @@ function parseGates(text: string, earlier: Gates = {}): Gates {
 
 export function gateIsOn({ featureGates }: GoFlags, gate: Gate): boolean {
   return featureGates?.[gate] ?? featureGates?.AllAlpha ?? false;
-}
-
-/** From the flag, else the environment, else the config file. */
-export function clusterIdFrom(flag: string | undefined, env: Env, config?: ConfigValue): string {
-  const id = flag || env[CLUSTER_ID_VARIABLE] || config?.get('clusterID').text();
-  if (id && isClusterId(id)) return id;
-  const message = id
-    ? `the cluster ID ${quote(id)} must be printable ASCII, with no space at either end`
-    : `no cluster ID: pass --cluster-id, or set ${CLUSTER_ID_VARIABLE} or clusterID in --config`;
-  throw new IamKubeError('usage', message);
 }

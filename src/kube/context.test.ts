@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scratchDir, scratchFile } from '../../e2e/support/scratch.js';
-import { inClusterContext, resolveContext } from './context.js';
+import { inClusterContext, resolveContext, serverContext } from './context.js';
 
 const POD = { KUBERNETES_SERVICE_HOST: '127.0.0.1', KUBERNETES_SERVICE_PORT: '6443' };
 const CONFIG = `current-context: dev
@@ -32,4 +32,17 @@ test('a server replaces only the address', () => {
   const server = 'https://127.0.0.1:2';
   const { cluster } = resolveContext({ env: {}, kubeconfig, server });
   expect(cluster).toEqual({ server, 'tls-server-name': 'api' });
+});
+
+test("a server reads only the kubeconfig that it is given, or else uses the pod's account", () => {
+  const env = { KUBECONFIG: scratchFile('config', CONFIG) };
+  const server = 'http://127.0.0.1:8080';
+  expect(serverContext({ env, kubeconfig: env.KUBECONFIG }).name).toBe('dev');
+  expect(serverContext({ env: { ...env, ...POD } }).name).toBe('in-cluster');
+  expect(serverContext({ env: POD, server })).toMatchObject({
+    name: 'in-cluster',
+    cluster: { server },
+  });
+  expect(serverContext({ env, server }).user).toEqual({});
+  expect(() => serverContext({ env })).toThrow(/needs --kubeconfig/);
 });

@@ -15,8 +15,9 @@ import { type ListenSettings, listenSettings, warnOfUnknownKeys } from '../../we
 import { ensureKeyPair, keyPairIn, writeWebhookKubeconfig } from '../../webhook/state-files.js';
 import { chainOptionsFrom, hasTokenMethod, needsCluster } from '../authn-flags.js';
 import { startWithEc2 } from '../aws-iam.js';
+import { clusterIdFrom } from '../cluster-id.js';
 import { addExamples } from '../flags.js';
-import { clusterIdFrom, gateIsOn } from '../go-flags.js';
+import { gateIsOn } from '../go-flags.js';
 import type { Io } from '../io.js';
 import { loggerFrom } from '../log-flags.js';
 import { revocationOptionsOf } from '../revocation-flags.js';
