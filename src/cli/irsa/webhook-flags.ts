@@ -1,6 +1,8 @@
 // The flags of amazon-eks-pod-identity-webhook, with its names and defaults, and a few more.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_SETTINGS, MAX_EXPIRATION_SECONDS } from '../../irsa/webhook/settings.js';
+import { opensslSuite } from '../../serving/cipher-suites.js';
+import { quote } from '../../verdict/quote.js';
 import { booleanFlag, duration, integer, list, port } from '../flags.js';
 import { addLogFlags, type LogFlags } from '../log-flags.js';
 
@@ -86,7 +88,7 @@ export function addWebhookFlags(command: Command): Command {
     .option('--tls-cert <file>', 'certificate, with --in-cluster=false', '/etc/webhook/certs/tls.crt')
     .option('--tls-key <file>', 'key, with --in-cluster=false', '/etc/webhook/certs/tls.key')
     .option('--tls-min-version <version>', '1.2 or 1.3; older ones are raised to 1.2', tlsVersion)
-    .option('--tls-cipher-suites <names>', 'TLS 1.2 suites, by their names in Go', cipherSuites)
+    .option('--tls-cipher-suites <names>', 'cipher suites, by their IANA names', cipherSuites)
 
     .optionsGroup('Injection:')
     .option('--annotation-prefix <domain>', 'prefix of the annotations', filled, defaults.annotationPrefix)
@@ -123,17 +125,12 @@ function tlsVersion(text: string): WebhookFlags['tlsMinVersion'] {
   return minor === '3' ? 'TLSv1.3' : 'TLSv1.2';
 }
 
-/** Turns Go's names into OpenSSL's. As in Go, the suites of TLS 1.3 are always on. */
+/** As in Go, the suites of TLS 1.3 are always on. */
 function cipherSuites(text: string): string {
-  const names = list(text.replaceAll(' ', '')).filter((name) => !/^TLS_(AES|CHACHA20)_/.test(name));
-  const form =
-    /^TLS_(?:RSA|(ECDHE_(?:RSA|ECDSA)))_WITH_(AES_(?:128|256)_(?:GCM_SHA\d+|CBC_SHA(?:256)?)|CHACHA20_POLY1305)(?:_SHA256)?$/;
-  return names
-    .map((name) => {
-      const [, exchange, cipher] = form.exec(name) ?? [];
-      if (!cipher) throw new InvalidArgumentError(`${name} is not an AES or ChaCha20 suite of Go.`);
-      const bulk = cipher.replace('AES_', 'AES').replace('_CBC', '');
-      return (exchange ? `${exchange}_${bulk}` : bulk).replaceAll('_', '-');
-    })
-    .join(':');
+  const names = list(text.replaceAll(' ', '')).map((name) => {
+    const suite = opensslSuite(name);
+    if (!suite) throw new InvalidArgumentError(`${quote(name)} is not a supported cipher suite.`);
+    return suite;
+  });
+  return names.filter((name) => !name.startsWith('TLS_')).join(':');
 }

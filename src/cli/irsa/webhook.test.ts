@@ -40,7 +40,7 @@ test.each([
 });
 
 test.each([
-  ['--tls-cipher-suites=TLS_RSA_WITH_RC4_128_SHA', 'is not an AES or ChaCha20 suite'],
+  ['--tls-cipher-suites=TLS_RSA_WITH_RC4_128_SHA', 'is not a supported cipher suite'],
   ['--tls-min-version=2', 'Expected 1.2 or 1.3'],
   ['--tls-lifetime=1s', 'Expected at least 10s'],
   ['--token-audience=', 'Expected a value'],

@@ -49,7 +49,8 @@ function publicJwk({ kid, alg, key }: ServiceAccountKey): JsonWebKey {
   return { use: 'sig', kty, kid, alg, ...(kty === 'RSA' ? { n, e } : { crv, x, y }) };
 }
 
-function checkIssuer(issuer: string): void {
+/** Throws `irsa-issuer-invalid` unless STS could fetch documents from this URL. */
+export function checkIssuer(issuer: string): void {
   // The raw text is checked as well: the URL parser drops spaces and an empty query in silence.
   const url = /^https:\/\/[^\s?#\\/][^\s?#\\]*$/.test(issuer) ? URL.parse(issuer) : null;
   if (url?.username || url?.password) {
