@@ -5,6 +5,7 @@ import { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
 import { AwsConfig, type Profile } from './credentials/config.js';
 import { planCredentials } from './credentials/plan.js';
+import type { Snapshot } from './credentials/snapshot.js';
 import { type Source, stepsOf } from './credentials/source.js';
 
 const STEP = {
@@ -18,10 +19,10 @@ const STEP = {
 };
 
 /** How the two would differ in this environment, or undefined if they find the same identity. */
-export function goSdkDifference(env: Env): string | undefined {
+export function goSdkDifference(env: Env, files: Snapshot): string | undefined {
   try {
     // A plan calls nothing. Without the switch it ends at the instance, as the Go tool does.
-    const config = new AwsConfig({ env: { ...env, AWS_EC2_METADATA_DISABLED: undefined } });
+    const config = new AwsConfig({ env: { ...env, AWS_EC2_METADATA_DISABLED: undefined } }, files);
     // Ours comes first, because its errors name the line at fault.
     const ours = stepsOf(planCredentials(config)).map(describe).join(', then ');
     const theirs = goSteps(config).join(', then ');

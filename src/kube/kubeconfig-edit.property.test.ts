@@ -32,9 +32,11 @@ test('a damaged file is edited or refused, and never crashes the editor', () => 
         expect(error).toBeInstanceOf(IamKubeError);
         return;
       }
-      expect(parse(text, { schema: 'failsafe', logLevel: 'error' })['current-context']).toBe(
-        'chosen',
-      );
+      expect(
+        parse(text, { schema: 'failsafe', customTags: ['null'], logLevel: 'error' })[
+          'current-context'
+        ],
+      ).toBe('chosen');
     }),
   );
 });

@@ -1,3 +1,4 @@
+import { execFile, execFileSync } from 'node:child_process';
 import {
   chmodSync,
   existsSync,
@@ -165,6 +166,13 @@ describe('saving', () => {
     const path = scratchFile('config', BY_HAND);
     chmodSync(path, 0o400);
     await expect(editKubeconfig(path, switchContext)).rejects.toThrow('cannot write: is read-only');
+  });
+
+  test('refuses to replace a pipe', async () => {
+    const path = join(scratchDir(), 'config');
+    execFileSync('mkfifo', [path]);
+    execFile('sh', ['-c', 'echo "kind: Config" > "$0"', path]);
+    await expect(editKubeconfig(path, switchContext)).rejects.toThrow('is not an ordinary file');
   });
 
   test('refuses a path that leads through a file', async () => {

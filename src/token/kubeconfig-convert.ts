@@ -2,6 +2,7 @@
 // outdated apiVersion change, never an argument or a variable, and any doubt leaves the user alone.
 import { win32 } from 'node:path';
 import * as z from 'zod';
+import { Snapshot } from '../aws/credentials/snapshot.js';
 import { goSdkDifference } from '../aws/go-sdk-order.js';
 import type { Env } from '../files/env.js';
 import type { KubeconfigData } from '../kube/kubeconfig-edit.js';
@@ -20,7 +21,7 @@ const userSchema = z.object({
     apiVersion: z.string().nullish(),
     command: z.string(),
     args: z.array(z.string()).nullish(),
-    env: z.array(z.object({ name: z.string(), value: z.string().nullish() })).nullish(),
+    env: z.array(z.object({ name: z.string().nullish(), value: z.string().nullish() })).nullish(),
   }),
 });
 type Exec = z.infer<typeof userSchema>['exec'];
@@ -42,6 +43,7 @@ export interface Conversion {
 
 /** Changes `data`, and reports on each user that gets its tokens from AWS. */
 export function convertUsers(data: KubeconfigData, options: ConvertOptions): Conversion[] {
+  const awsFiles = new Snapshot();
   return (data.users ?? []).flatMap((entry): Conversion[] => {
     const exec = userSchema.safeParse(entry.user).data?.exec;
     if (!exec) return [];
@@ -50,7 +52,7 @@ export function convertUsers(data: KubeconfigData, options: ConvertOptions): Con
     const tool = win32.basename(exec.command).replace(/\.(exe|cmd)$/i, '');
     const ours = OUR_TOOLS.includes(tool) || exec.command === options.command;
     if (!ours && !TOKEN_COMMAND.test([tool, ...(exec.args ?? [])].join(' '))) return [];
-    const obstacle = ours ? undefined : obstacleTo(tool, exec, options);
+    const obstacle = ours ? undefined : obstacleTo(tool, exec, options, awsFiles);
     if (obstacle) return [{ user, changes: [], obstacle }];
 
     const saved = (entry.user as { exec: Exec }).exec;
@@ -71,6 +73,7 @@ function obstacleTo(
   tool: string,
   exec: Exec,
   { env, commandOf }: ConvertOptions,
+  awsFiles: Snapshot,
 ): string | undefined {
   const isGo = GO_TOOLS.includes(tool);
   if (!isGo && tool !== 'aws') return `it runs ${quote(tool)}, which may choose the identity`;
@@ -85,6 +88,8 @@ function obstacleTo(
   if (!isGo) return undefined;
   // Keys in this shell would make the two agree now, and hide what happens in the next shell.
   const { AWS_ACCESS_KEY_ID: _, ...withoutKeys } = env;
-  const own = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value ?? '']));
-  return goSdkDifference({ ...withoutKeys, ...own });
+  const own = Object.fromEntries(
+    (exec.env ?? []).map(({ name, value }) => [name ?? '', value ?? '']),
+  );
+  return goSdkDifference({ ...withoutKeys, ...own }, awsFiles);
 }
