@@ -54,10 +54,14 @@ describeWith(['etcd', 'kubernetes-1.34'], 'the sandbox with a cluster', (program
   test('its how-to and that of explain work as written', async () => {
     const script = [...blocksOf('docs/sandbox.md'), ...blocksOf('docs/explain.md')].join('\n');
     const cwd = scratchDir();
-    const { code, stdout, stderr } = await run('bash', ['-euo', 'pipefail', '-c', script], {
-      env: shellEnv(programs),
-      cwd,
-    });
+    const { code, stdout, stderr } = await run(
+      'bash',
+      ['--norc', '-euo', 'pipefail', '-c', script],
+      {
+        env: shellEnv(programs),
+        cwd,
+      },
+    );
     expect(code, stderr).toBe(0);
     for (const text of [
       'ok kube-apiserver: signed in as "alice"',

@@ -28,5 +28,8 @@ export function shellEnv(programs = {}, env = scratchEnv()) {
 /** Runs the `sh` blocks of a page as one script, which stops at the first failure. */
 export function runManual(page, { section, programs, env, cwd = scratchDir() } = {}) {
   const script = blocksOf(page, { section }).join('\n');
-  return run('bash', ['-euo', 'pipefail', '-c', script], { env: shellEnv(programs, env), cwd });
+  return run('bash', ['--norc', '-euo', 'pipefail', '-c', script], {
+    env: shellEnv(programs, env),
+    cwd,
+  });
 }

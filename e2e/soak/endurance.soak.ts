@@ -1,0 +1,147 @@
+// `npm run soak`. SOAK_MINUTES shortens it; memory is judged only on a run of ten minutes or more.
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { describeWith } from '../support/programs.js';
+import { Oracle, UNAVAILABLE } from './oracle.js';
+import { probesOf } from './probes.js';
+import { SETTLE_MS } from './timeline.js';
+import { startWorld } from './world.js';
+
+const MINUTES = Math.min(Number(process.env.SOAK_MINUTES ?? 20), 120);
+const REQUESTS_PER_SECOND = 200;
+const MAX_IN_FLIGHT = 2000;
+const DOWN_MS = 6000;
+
+/** A small generator with a fixed seed, so that each run sends the same mix. */
+function seededRandom(state = 1) {
+  return () => {
+    state = (state * 48_271) % 2_147_483_647;
+    return state / 2_147_483_647;
+  };
+}
+
+/** Sends at a steady rate whatever the answers, so that a hang does not thin the load. */
+async function sendLoad(world, oracle, isOver) {
+  const random = seededRandom();
+  const probes = Object.entries(probesOf(world, random));
+  const inFlight = new Set();
+  while (!isOver()) {
+    for (const [probe, make] of inFlight.size < MAX_IN_FLIGHT ? probes : []) {
+      const startedAt = Date.now();
+      const { send, allowed } = make();
+      const judged = send()
+        .catch((error) => ({ answer: UNAVAILABLE, detail: error.message }))
+        .then((result) =>
+          oracle.judge({ probe, startedAt, ...result, allowed: allowed(startedAt) }),
+        )
+        .finally(() => inFlight.delete(judged));
+      inFlight.add(judged);
+    }
+    await sleep((1000 * probes.length) / REQUESTS_PER_SECOND);
+  }
+  await Promise.all(inFlight);
+}
+
+async function disturb(world, oracle, isOver) {
+  const { cluster, issuer, sts, replicas, truth } = world;
+  const clusterIsReady = () =>
+    vi.waitFor(
+      async () => expect((await cluster.admin.exchange('GET', '/readyz')).status).toBe(200),
+      60_000,
+    );
+  const etcd = {
+    stop: () => cluster.etcd.stop(),
+    start: () => cluster.etcd.start().then(clusterIsReady),
+  };
+  const victims = Object.entries(replicas).map(([name, [, second]]) => [
+    `${name} replica`,
+    second.child,
+  ]);
+  const outages = [
+    ['STS', sts],
+    ['issuer', issuer],
+    ['etcd', etcd],
+    ['kube-apiserver', cluster.apiServer],
+    ...victims,
+  ];
+  const inputs = Object.keys(truth);
+
+  for (let round = 0; !isOver(); round++) {
+    await Promise.all(
+      [0, 2, 4].map((offset) => world.rotate(inputs[(round * 3 + offset) % inputs.length])),
+    );
+    await sleep(SETTLE_MS + 1000);
+    const [name, part] = outages[round % outages.length];
+    await oracle.outage(
+      name,
+      () => part.stop().then(() => sleep(DOWN_MS)),
+      () => part.start(),
+    );
+    await sleep(SETTLE_MS + 3000);
+  }
+}
+
+/** Samples the first replica of each server, which is never killed. */
+async function sample({ replicas }, isOver) {
+  const series = Object.entries(replicas).map(([name, [{ child }]]) => ({
+    name,
+    child,
+    mb: [],
+    fds: [],
+  }));
+  for (; !isOver(); await sleep(1000)) {
+    for (const { child, mb, fds } of series) {
+      mb.push(
+        Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
+      );
+      fds.push(readdirSync(`/proc/${child.pid}/fd`).length);
+    }
+  }
+  // The first quarter is left for caches to fill.
+  const medianOf = (values, quarter) => {
+    const part = values.slice((values.length * quarter) / 4, (values.length * (quarter + 1)) / 4);
+    return Math.round(part.sort((a, b) => a - b)[part.length >> 1]);
+  };
+  return series.map(({ name, mb, fds }) => ({
+    name,
+    earlyMb: medianOf(mb, 1),
+    lateMb: medianOf(mb, 3),
+    earlyFds: medianOf(fds, 1),
+    lateFds: medianOf(fds, 3),
+  }));
+}
+
+describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
+  test(`${MINUTES} minutes of load, outages and rotation`, {
+    timeout: (MINUTES + 5) * 60_000,
+  }, async () => {
+    const world = await startWorld(programs);
+    onTestFinished(world.close);
+    const oracle = new Oracle();
+    const endsAt = Date.now() + MINUTES * 60_000;
+    let over = false;
+    const [usage] = await Promise.all([
+      sample(world, () => over),
+      sendLoad(world, oracle, () => over),
+      disturb(world, oracle, () => Date.now() > endsAt).finally(() => {
+        over = true;
+      }),
+    ]);
+    console.log(
+      JSON.stringify(
+        { ...oracle.counts, wrong: oracle.wrong.length, recoveryMs: oracle.recoveryMs, usage },
+        null,
+        2,
+      ),
+    );
+
+    expect(oracle.wrong).toEqual([]);
+    expect(Math.min(oracle.counts.granted, oracle.counts.refused)).toBeGreaterThan(1000);
+    expect(Math.max(...Object.values(oracle.recoveryMs))).toBeLessThanOrEqual(SETTLE_MS);
+    for (const { name, earlyMb, lateMb, earlyFds, lateFds } of MINUTES >= 10 ? usage : []) {
+      expect(lateMb, name).toBeLessThanOrEqual(earlyMb * 1.1);
+      expect(lateFds, name).toBeLessThanOrEqual(earlyFds + 10);
+    }
+  });
+});
