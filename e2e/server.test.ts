@@ -226,9 +226,10 @@ test('without the cache, a deactivated key stops at once; a full queue sheds loa
 test('SIGTERM turns the server unready, finishes a review in flight, and exits 0', async () => {
   const port = await freePort();
   const health = ['--health-address=127.0.0.1', `--health-port=${port}`];
-  const server = await startOwn(...health, '--shutdown-delay=1s');
+  const server = await startOwn(...health, '--health-metrics', '--shutdown-delay=1s');
   const probe = async (path) => (await fetch(`http://127.0.0.1:${port}${path}`)).text();
   expect([await probe('/anything'), await probe('/readyz')]).toEqual(['ok', 'ok']);
+  expect(await probe('/metrics')).toContain('iamkube_backend_up{backend="MountedFile"} 1');
   const idle = connect(server.url, { ca: readFileSync(server.files.cert) });
   await once(idle, 'connect');
 

@@ -73,6 +73,11 @@ function signedIn(verified: Verified, mapped: Mapped, scrubbed: boolean): Authen
   };
 }
 
+/** Whether a sign-in by this method is from one of `scrubbedAccounts`. */
+export function isScrubbed({ details }: Authenticated): boolean {
+  return details?.arn === undefined;
+}
+
 function userOf(identity: AwsIdentity, { username, groups }: Mapped, scrubbed: boolean): UserInfo {
   if (scrubbed) {
     return { username, uid: `aws-iam-authenticator:administrative:${username}`, groups, extra: {} };

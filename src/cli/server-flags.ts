@@ -23,6 +23,7 @@ export interface ServerFlags
   stsMaxQueued?: number;
   healthAddress: string;
   healthPort?: number;
+  healthMetrics?: boolean;
   callerCaFile?: string;
   callerNames?: string[];
   shutdownDelay?: number;
@@ -40,6 +41,7 @@ export function addServerFlags(command: Command): Command {
     .addOption(booleanFlag('--kubeconfig-pregenerated', 'leave that file alone'))
     .option('--health-address <ip>', 'the address of the plain health port', '0.0.0.0')
     .option('--health-port <port>', `0 turns it off (default: ${DEFAULT_HEALTH_PORT})`, port)
+    .addOption(booleanFlag('--health-metrics', 'serve /metrics on the health port too'))
     .option('--caller-ca-file <file>', 'review tokens only for clients that these CAs signed')
     .option('--caller-names <list>', 'and only for these common names', list)
     .option(

@@ -15,16 +15,24 @@ export interface HealthOptions {
   address: string;
   port: number;
   readiness: Readiness;
+  /** Default: /metrics is not served here. */
+  metrics?: { send(response: Response): Promise<void> };
   logger: Logger;
 }
 
-/** The plain port for probes. As in the Go server, it says `ok` on any path, /readyz aside. */
-export function startHealthPort({ readiness, ...options }: HealthOptions): Promise<Listener> {
+/** The plain port for probes. As in the Go server, it says `ok` on any path but these two. */
+export function startHealthPort({
+  readiness,
+  metrics,
+  ...options
+}: HealthOptions): Promise<Listener> {
   return listen({
     ...options,
     handler(request, response) {
-      if (pathOf(request) === '/readyz') sendReadiness(response, readiness);
-      else sendText(response, 200, 'ok');
+      const path = pathOf(request);
+      if (path === '/readyz') return sendReadiness(response, readiness);
+      if (path === '/metrics' && metrics) return metrics.send(response);
+      sendText(response, 200, 'ok');
     },
   });
 }

@@ -1,6 +1,7 @@
 // Trust: AWS tokens go to the AWS method alone, and all others to the chain. Revocation has the last
 // word on both.
 import type { TokenAuthenticator } from '../authn/authenticator.js';
+import { isScrubbed } from '../authn/aws-iam.js';
 import type { Revocations } from '../authn/revocation/revocations.js';
 
 export interface ServedMethods {
@@ -21,7 +22,15 @@ export function combineMethods({ aws, chain, revocations }: ServedMethods): Toke
     async authenticateToken(token, context) {
       const verdict = await aws.authenticateToken(token, context);
       if (verdict.kind === 'abstained') return chain?.authenticateToken(token, context) ?? verdict;
-      return (verdict.kind === 'authenticated' && revocations?.check(verdict)) || verdict;
+      if (verdict.kind !== 'authenticated') return verdict;
+      const refusal = revocations?.check(verdict);
+      if (!refusal) return verdict;
+      // The list's entry is a key or an ARN, which a scrubbed account keeps out of the log.
+      const entry = isScrubbed(verdict) ? undefined : refusal.reason.details;
+      return {
+        ...refusal,
+        reason: { ...refusal.reason, details: { ...verdict.details, ...entry } },
+      };
     },
   };
 }

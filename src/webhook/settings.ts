@@ -74,8 +74,13 @@ function callerFrom({ callerCertFile, callerKeyFile }: ListenFlags): KeyPairFile
   return { certFile: resolve(callerCertFile), keyFile: resolve(callerKeyFile) };
 }
 
+export function unknownConfigKeys(config: ConfigValue): IamKubeError[] {
+  return [...config.unknownKeys(TOP_KEYS), ...config.get('server').unknownKeys(SERVER_KEYS)];
+}
+
 /** The Go server ignores unknown keys, so they cannot stop a start here; but they are named. */
 export function warnOfUnknownKeys(config: ConfigValue, logger: Logger): void {
-  const unknown = [config.unknownKeys(TOP_KEYS), config.get('server').unknownKeys(SERVER_KEYS)];
-  for (const { message } of unknown.flat()) logger.warn('config key ignored', { error: message });
+  for (const { message } of unknownConfigKeys(config)) {
+    logger.warn('config key ignored', { error: message });
+  }
 }

@@ -5,11 +5,12 @@ import { KubeClient } from '../../kube/client.js';
 import { serverContext } from '../../kube/context.js';
 import { readConfigFile } from '../../mapping/sources/mounted-file.js';
 import type { Logger } from '../../serving/log.js';
+import { Parts } from '../../serving/parts.js';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import type { CallerCheck } from '../../webhook/callers.js';
 import { type Readiness, startHealthPort } from '../../webhook/health.js';
 import { combineMethods, type ServedMethods } from '../../webhook/methods.js';
-import { createServerMetrics } from '../../webhook/metrics.js';
+import { createServerMetrics, type ServerMetrics } from '../../webhook/metrics.js';
 import { startWebhook } from '../../webhook/server.js';
 import { type ListenSettings, listenSettings, warnOfUnknownKeys } from '../../webhook/settings.js';
 import { ensureKeyPair, keyPairIn, writeWebhookKubeconfig } from '../../webhook/state-files.js';
@@ -28,12 +29,7 @@ interface Context {
   flags: ServerFlags;
   io: Io;
   logger: Logger;
-  /** Hands over something to be closed when the server stops, or fails to start. */
-  own<T extends Closable>(part: T): T;
-}
-
-interface Closable {
-  close(): void | Promise<void>;
+  parts: Parts;
 }
 
 export function define(command: Command, io: Io): void {
@@ -43,24 +39,16 @@ export function define(command: Command, io: Io): void {
     'iamkube server -i prod --backend-mode EKSConfigMap,CRD --kubeconfig admin.conf',
     'iamkube server -c config.yaml --token-auth-file tokens.csv --revocation-file revoked.txt',
   ).action(async (flags: ServerFlags) => {
-    const parts: Closable[] = [];
-    try {
-      await serve(flags, io, (part) => {
-        parts.push(part);
-        return part;
-      });
-    } finally {
-      // Last first, so that reviews drain while what they need is still open.
-      for (const part of parts.reverse()) await part.close();
-    }
+    const parts = new Parts();
+    await serve(flags, io, parts).finally(() => parts.close());
   });
 }
 
-async function serve(flags: ServerFlags, io: Io, own: Context['own']): Promise<void> {
+async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
   const stopRequested = io.stopRequested();
   const config = readConfigFile(flags.config);
   const logger = loggerFrom(flags, io, config.values.get('log-verbosity').text());
-  const context = { flags, io, logger, own };
+  const context = { flags, io, logger, parts };
   warnOfUnknownKeys(config.values, logger);
   const clusterId = clusterIdFrom(flags.clusterId, io.env, config.values);
   const ssoRoleMatch = gateIsOn(flags, 'SSORoleMatch');
@@ -69,7 +57,7 @@ async function serve(flags: ServerFlags, io: Io, own: Context['own']): Promise<v
 
   const callers = await startCallerCheck(place, context);
   const metrics = createServerMetrics(() => aws.backends());
-  const aws = own(
+  const aws = parts.own(
     await startWithEc2(settings, {
       env: io.env,
       logger,
@@ -92,9 +80,9 @@ async function serve(flags: ServerFlags, io: Io, own: Context['own']): Promise<v
 
   const keyPair = keyPairIn(place.stateDir);
   await ensureKeyPair(keyPair, place, logger);
-  await startProbes(readiness, context);
+  await startProbes(readiness, metrics, context);
   const authenticator = combineMethods({ aws, ...others });
-  const { port, url } = own(
+  const { port, url } = parts.own(
     await startWebhook({ ...place, keyPair, authenticator, callers, readiness, metrics, logger }),
   );
   if (!place.kubeconfigPregenerated) {
@@ -114,7 +102,7 @@ async function serve(flags: ServerFlags, io: Io, own: Context['own']): Promise<v
 
 async function startCallerCheck(
   { caller, kubeconfigPregenerated }: ListenSettings,
-  { flags, logger, own }: Context,
+  { flags, logger, parts }: Context,
 ): Promise<CallerCheck | undefined> {
   const { callerCaFile: caFile, callerNames: names } = flags;
   if (!caFile && !names) return undefined;
@@ -124,13 +112,13 @@ async function startCallerCheck(
     throw new IamKubeError('usage', `--caller-ca-file would shut kube-apiserver out: add ${needs}`);
   }
   const { checkCallers } = await import('../../webhook/callers.js');
-  return own(await checkCallers({ caFile, names, logger }));
+  return parts.own(await checkCallers({ caFile, names, logger }));
 }
 
 /** Each is loaded only if a flag asks for it, to keep a plain server small. */
 async function startOtherMethods(
   { kubeconfig, master }: AwsIamSettings,
-  { flags, io: { env }, logger, own }: Context,
+  { flags, io: { env }, logger, parts }: Context,
 ): Promise<Omit<ServedMethods, 'aws'>> {
   const options = chainOptionsFrom(flags);
   const lists = revocationOptionsOf(flags);
@@ -140,26 +128,31 @@ async function startOtherMethods(
   }
   const cluster =
     needsCluster(options) || lists?.configMap
-      ? own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env))
+      ? parts.own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env))
       : undefined;
 
   const methods: Omit<ServedMethods, 'aws'> = {};
   if (lists) {
     const { watchRevocations } = await import('../../authn/revocation/revocations.js');
-    methods.revocations = own(await watchRevocations({ ...lists, cluster, logger }));
+    methods.revocations = parts.own(await watchRevocations({ ...lists, cluster, logger }));
   }
   if (hasTokenMethod(options)) {
     const { createChain } = await import('../../authn/chain.js');
-    methods.chain = own(await createChain({ ...options, ...methods, cluster, env, logger }));
+    methods.chain = parts.own(await createChain({ ...options, ...methods, cluster, env, logger }));
   }
   return methods;
 }
 
-async function startProbes(readiness: Readiness, { flags, logger, own }: Context): Promise<void> {
+async function startProbes(
+  readiness: Readiness,
+  all: ServerMetrics,
+  { flags, logger, parts }: Context,
+): Promise<void> {
   const { healthAddress: address, healthPort: port = DEFAULT_HEALTH_PORT } = flags;
   if (port === 0) return;
+  const metrics = flags.healthMetrics ? all : undefined;
   try {
-    own(await startHealthPort({ address, port, readiness, logger }));
+    parts.own(await startHealthPort({ address, port, readiness, metrics, logger }));
   } catch (error) {
     // The Go server runs on without it, so two of them can share a node during a roll-out.
     if (flags.healthPort !== undefined) throw error;

@@ -2,11 +2,9 @@ import { statSync } from 'node:fs';
 import { ConfigValue } from '../../files/go-config.js';
 import { readText } from '../../files/read.js';
 import { IamKubeError } from '../../verdict/error.js';
-import { locateIn, Reader } from '../formats/reader.js';
-import { parseServerConfig, readServerConfig } from '../formats/server-config.js';
-import { describePlace, MAX_MAPPING_FILE_BYTES, type Mappings, SECTIONS } from '../model.js';
-import { readYaml } from '../syntax/yaml.js';
-import type { Work } from '../work.js';
+import { locateIn } from '../formats/reader.js';
+import { parseConfigMappings, parseServerConfig } from '../formats/server-config.js';
+import { describePlace, MAX_MAPPING_FILE_BYTES, type Mappings } from '../model.js';
 import { fileFailed, followFile } from './follow-file.js';
 import type { Source, Stop } from './source.js';
 
@@ -39,20 +37,8 @@ export async function followMountedFile(source: Source, file: ConfigFile): Promi
       // The Go server runs on without its config file, and this one holds the way back in.
       if (text === undefined) return source.failed(`${path}: no such file`);
       source.reached();
-      await source.load(parseEdit(text, path));
+      await source.load(parseConfigMappings(text, locateIn(text, path)));
     },
     onError: (error) => fileFailed(source, path, error),
   });
-}
-
-function* parseEdit(text: string, path: string): Work<Mappings> {
-  const locate = locateIn(text, path);
-  try {
-    return yield* readServerConfig(readYaml(text).documents[0], text, locate);
-  } catch (fault) {
-    const reader = new Reader('MountedFile', locate);
-    reader.markBroken(SECTIONS, text);
-    reader.syntaxError(fault, 'the file is not valid YAML');
-    return reader.mappings;
-  }
 }
