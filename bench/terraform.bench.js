@@ -8,7 +8,7 @@ import { locate } from '../scripts/programs.js';
 import { CLI, freePort, scratchDir, scratchEnv } from './support/processes.js';
 import { median } from './support/report.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const SAMPLE_MS = 10;
 const run = promisify(execFile);
 
