@@ -1,0 +1,235 @@
+import { stringify } from 'yaml';
+import { newEcKey, newKey } from '../../src/authn/servers.fixture.js';
+import { scratchFile } from '../support/scratch.js';
+
+const AUTH = 'system:authenticated';
+const KEY = 'example.com/value';
+
+export const configKeys = () => [
+  newKey(),
+  newEcKey(),
+  newEcKey('P-384'),
+  newEcKey('P-521'),
+  newKey('ed25519', {}),
+];
+
+export const configFile = (body) =>
+  scratchFile(
+    'authn.yaml',
+    stringify(
+      { apiVersion: 'apiserver.config.k8s.io/v1', kind: 'AuthenticationConfiguration', ...body },
+      { aliasDuplicateObjects: false },
+    ),
+  );
+
+/** Expressions, and the values that each gives for `CLAIMS`. 401 means that it fails. */
+const CLAIMS = {
+  s: ' Ab,ç😀,c ',
+  kelvin: '\u212aIM',
+  n: 2,
+  list: ['b', 'a', 'b'],
+  nested: { deep: { name: 'x' }, 'a.b-c': 'escaped' },
+  'a.b': 'top',
+  constructor: 'data',
+  link: 'https://example.com:8443/a%20b?q=1&q=2',
+};
+const EXPRESSIONS = [
+  ['claims.?absent.orValue("none")', 'none'],
+  ['claims.?nested.?deep.?name.orValue("none")', 'x'],
+  ['claims.?nested.absent.orValue("none")', 'none'],
+  ['claims.nested[?"absent"].or(optional.of("o")).value()', 'o'],
+  ['claims.nested.deep.name + claims.constructor', 'xdata'],
+  ['has(claims.nested.absent) ? "yes" : "no"', 'no'],
+  ['claims.nested.a__dot__b__dash__c', 'escaped'],
+  ['claims.a__dot__b', 'top'],
+  ['claims["a.b"]', 'top'],
+  ['claims.s.trim().split(",").map(g, g)', 'Ab', 'ç😀', 'c'],
+  ['claims.s.trim().split(",", 2).join("+")', 'Ab+ç😀,c'],
+  ['dyn(claims.list).distinct()', 'b', 'a'],
+  ['string(dyn(claims.list).lastIndexOf("b"))', '2'],
+  ['claims.s.trim().upperAscii() + claims.kelvin.lowerAscii()', 'AB,ç😀,C\u212aim'],
+  ['claims.s.substring(4, 6) + claims.s.charAt(7) + string(size(claims.s))', 'ç😀c9'],
+  ['[string(claims.s.indexOf("c")), string(claims.s.lastIndexOf(","))]', '7', '6'],
+  ['claims.s.trim().replace(",", "$&") + "ab".replace("", "-", 2)', 'Ab$&ç😀$&c-a-b'],
+  ['dyn(claims.list).map(g, "p:" + g)', 'p:b', 'p:a', 'p:b'],
+  ['dyn(claims.list).filter(g, g != "a").join("+")', 'b+b'],
+  ['string(dyn(claims.list).exists(g, g == "a") && !dyn(claims.list).all(g, g == "b"))', 'true'],
+  [
+    'string("a" in claims.list && sets.contains(claims.list, ["a"]) && !sets.intersects(claims.list, ["z"]))',
+    'true',
+  ],
+  ['string(claims.sub.matches("(?i)^A.A$"))', 'true'],
+  ['string(claims.n == 2 && claims.n > 1 && (claims.n + 1.0) * 2.0 == 6.0)', 'true'],
+  ['string(int(claims.n) - -1)', '3'],
+  ['string(claims.absent == "x" || true)', 'true'],
+  [
+    '[url(claims.link).getHost(), url(claims.link).getEscapedPath()] + url(claims.link).getQuery()["q"]',
+    'example.com:8443',
+    '/a%20b',
+    '1',
+    '2',
+  ],
+  ['string(claims.n + 1)', 401],
+  ['claims.absent', 401],
+  ['claims.s.substring(99)', 401],
+  ['claims.nested', 401],
+];
+
+export function configOf(issuer, provider) {
+  const entry = (name, claimMappings, rest = {}) => ({
+    ...rest,
+    issuer: {
+      url: `${issuer.url}/${name}`,
+      audiences: ['kube'],
+      certificateAuthority: issuer.ca,
+      ...rest.issuer,
+    },
+    claimMappings: { username: { claim: 'sub', prefix: '' }, ...claimMappings },
+  });
+  const elsewhere = { issuer: 'https://named.example.com', jwks_uri: `${issuer.url}/keys` };
+  issuer.documents['/discovery'] = [200, JSON.stringify(elsewhere)];
+  const email = { username: { claim: 'email', prefix: '' } };
+  return configFile({
+    anonymous: { enabled: true, conditions: [{ path: '/healthz' }] },
+    jwt: [
+      entry(
+        'plain',
+        { groups: { claim: 'groups', prefix: '' } },
+        { issuer: { audiences: ['kube', 'second'], audienceMatchPolicy: 'MatchAny' } },
+      ),
+      entry('email', email),
+      entry('split', { groups: { expression: 'claims.roles.split(",")' } }),
+      entry('dash', { username: { claim: 'sub', prefix: '-' }, uid: { claim: 'oid' } }),
+      entry(
+        'named',
+        {},
+        { issuer: { url: elsewhere.issuer, discoveryURL: `${issuer.url}/discovery` } },
+      ),
+      entry('down', {}, { issuer: { certificateAuthority: provider.ca } }),
+      entry('provider', email, {
+        issuer: { url: provider.url, certificateAuthority: provider.ca },
+      }),
+      entry(
+        'cel',
+        {
+          username: { expression: 'claims.name' },
+          groups: { expression: 'claims.?groups.orValue([])' },
+          uid: { expression: 'claims.?oid.orValue("")' },
+          extra: [{ key: KEY, valueExpression: 'claims.?value.orValue("")' }],
+        },
+        {
+          claimValidationRules: [
+            { claim: 'hd', requiredValue: 'example.com' },
+            { expression: '!has(claims.banned)', message: 'banned' },
+          ],
+          userValidationRules: [
+            { expression: '!user.username.startsWith("system:")' },
+            { expression: 'user.groups.all(group, !group.startsWith("system:"))' },
+            { expression: `!("${KEY}" in user.extra) || user.extra["${KEY}"][0] != "banned"` },
+          ],
+        },
+      ),
+      entry(
+        'costly',
+        {},
+        {
+          claimValidationRules: [
+            {
+              expression:
+                'dyn(claims.l).all(a, dyn(claims.l).all(b, dyn(claims.l).all(c, a + b + c >= 0.0)))',
+            },
+          ],
+        },
+      ),
+      ...EXPRESSIONS.map(([valueExpression], index) =>
+        entry(`e${index}`, { extra: [{ key: KEY, valueExpression }] }),
+      ),
+    ],
+  });
+}
+
+export function configCases({ same, differs }) {
+  const from =
+    (name, claims, header, key = 0) =>
+    ({ issuer }) =>
+      issuer.token({ iss: `${issuer.url}/${name}`, ...claims }, header, issuer.keys[key]);
+
+  same('anonymous on a listed path', 200, () => ({ path: '/healthz' }));
+  same('anonymous on a listed path with a query', 200, () => ({ path: '/healthz?verbose' }));
+  same('anonymous on another path', 401, () => ({ path: '/version' }));
+  same('anonymous below a listed path', 401, () => ({ path: '/healthz/ping' }));
+  same('a token from oidc-provider', 'ada@example.com', ({ provider }) => provider.signIn('ada'));
+  same('an empty prefix', 'ada', from('plain'));
+  same('the second audience', 'ada', from('plain', { aud: 'second' }));
+  same("another issuer's audience", 401, from('dash', { aud: 'second', oid: 'u' }));
+  same('an issuer that is not listed', 401, from('unlisted'));
+  same(
+    'system: names are allowed',
+    { username: 'system:admin', groups: ['system:masters', AUTH] },
+    from('plain', { sub: 'system:admin', groups: ['system:masters'] }),
+  );
+  same('the prefix - is literal', { username: '-ada', uid: 'u1' }, from('dash', { oid: 'u1' }));
+  same('no uid claim', 401, from('dash'));
+  same('discoveryURL', 'ada', from('named', { iss: 'https://named.example.com' }));
+  for (const alg of ['RS384', 'RS512', 'PS256', 'PS384', 'PS512'])
+    same(alg, 'ada', from('plain', {}, { alg }));
+  for (const [index, alg] of ['ES256', 'ES384', 'ES512'].entries())
+    same(alg, 'ada', from('plain', {}, { alg }, index + 1));
+  same('EdDSA', 401, from('plain', {}, { alg: 'EdDSA' }, 4));
+  differs('An issuer or claim endpoint is down', { kube: 401, ours: 503 }, from('down'));
+
+  const email = (email_verified) => from('email', { email: 'a@example.com', email_verified });
+  same('email_verified is absent', 'a@example.com', email());
+  same('email_verified is true', 'a@example.com', email(true));
+  for (const value of [false, null, 'true'])
+    same(`email_verified is ${JSON.stringify(value)}`, 401, email(value));
+
+  const cel = (claims) => from('cel', { name: 'ada', hd: 'example.com', ...claims });
+  const plain = { username: 'ada', groups: [AUTH] };
+  same(
+    'CEL for every field',
+    { uid: 'u1', groups: ['g1', AUTH], extra: { [KEY]: ['v'] } },
+    cel({ oid: 'u1', groups: ['g1'], value: 'v' }),
+  );
+  same('CEL groups as a string', { groups: ['g1', AUTH] }, cel({ groups: 'g1' }));
+  for (const groups of ['', null, [], ['']])
+    same(`CEL groups ${JSON.stringify(groups)}`, plain, cel({ groups }));
+  for (const groups of [[null], [1], 1])
+    same(`CEL groups ${JSON.stringify(groups)}`, 401, cel({ groups }));
+  same(
+    'CEL extra drops empty strings',
+    { extra: { [KEY]: ['a', 'b'] } },
+    cel({ value: ['a', '', 'b'] }),
+  );
+  same('CEL extra that is empty', plain, cel({ value: [''] }));
+  same('CEL username is missing', 401, cel({ name: undefined }));
+  same('CEL username is empty', 401, cel({ name: '' }));
+  same('CEL username is a list', 401, cel({ name: ['ada'] }));
+  same('CEL uid is a number', 401, cel({ oid: 1 }));
+  same('a required value differs', 401, cel({ hd: 'example.org' }));
+  same('a claim rule is false', 401, cel({ banned: true }));
+  same('a rule on the username is false', 401, cel({ name: 'system:admin' }));
+  same('a rule on the groups is false', 401, cel({ groups: ['g1', 'system:masters'] }));
+  same('a rule on extra is false', 401, cel({ value: 'banned' }));
+  same('CEL does not follow distributed claims', plain, (world) =>
+    cel({
+      _claim_names: { groups: 's' },
+      _claim_sources: { s: { endpoint: `${world.issuer.url}/absent` } },
+    })(world),
+  );
+  differs(
+    'A CEL mapping that ends in `split`',
+    { kube: 401, ours: { groups: ['a', 'b', AUTH] } },
+    from('split', { roles: 'a,b' }),
+  );
+  same('CEL within the cost limit', 'ada', from('costly', { l: Array(20).fill(1) }));
+  same('CEL over the cost limit', 401, from('costly', { l: Array(200).fill(1) }));
+
+  for (const [index, [expression, ...values]] of EXPRESSIONS.entries()) {
+    same(
+      expression,
+      values[0] === 401 ? 401 : { extra: { [KEY]: values } },
+      from(`e${index}`, CLAIMS),
+    );
+  }
+}
