@@ -25,6 +25,12 @@ export {
   createAccessReviewer,
 } from './access-review.js';
 export type { TokenAuthenticator, TokenContext } from './authenticator.js';
+export {
+  type AwsIamService,
+  type AwsIamServiceOptions,
+  createAwsIam,
+} from './aws-iam-service.js';
+export type { AwsIamOverrides } from './aws-iam-settings.js';
 export { protocolsWithoutToken } from './bearer.js';
 export {
   type Chain,
@@ -41,3 +47,8 @@ export type {
   ServiceAccountOptions,
   WebhookOptions,
 } from './options.js';
+export {
+  type RevocationOptions,
+  type Revocations,
+  watchRevocations,
+} from './revocation/revocations.js';

@@ -65,7 +65,7 @@ async function assemble(
   const tokens: TokenMethod[] = [];
   const cached = (authenticator: TokenAuthenticator): number =>
     tokens.push({ authenticator, ttlMs: tokenCacheTtlMs });
-  // For methods that are as quick as the cache, have their own, or must map afresh each time.
+  // For methods that have a cache of their own, or must map afresh each time.
   const uncached = (authenticator: TokenAuthenticator): number =>
     tokens.push({ authenticator, ttlMs: 0 });
   const clusterFor = (what: string): KubeClient => {
@@ -78,7 +78,7 @@ async function assemble(
     ? (await import('./x509/authenticator.js')).certificateAuthenticator(clientCaFile, setting)
     : undefined;
 
-  if (tokenAuthFile) uncached(tokenFileAuthenticator(tokenAuthFile, setting));
+  if (tokenAuthFile) cached(tokenFileAuthenticator(tokenAuthFile, setting));
   if (serviceAccounts) {
     const cluster = clusterFor('ServiceAccount tokens');
     cached(serviceAccountAuthenticator(serviceAccounts, cluster, setting));

@@ -1,14 +1,14 @@
-import { type Authenticated, type Denied, denied } from '../verdict/verdict.js';
+import { type Authenticated, type Denied, denied, type UserInfo } from '../verdict/verdict.js';
 
 const ANONYMOUS = 'system:anonymous';
 const AUTHENTICATED = 'system:authenticated';
 const UNAUTHENTICATED = 'system:unauthenticated';
 
-export const anonymous: Authenticated = frozen({
+export const anonymous: Authenticated = {
   kind: 'authenticated',
   method: 'anonymous',
-  user: { username: ANONYMOUS, uid: '', groups: [UNAUTHENTICATED], extra: {} },
-});
+  user: frozenCopy({ username: ANONYMOUS, uid: '', groups: [UNAUTHENTICATED], extra: {} }),
+};
 
 /** The last step for every accepted credential: it needs a name, and gains system:authenticated. */
 export function signIn(verdict: Authenticated): Authenticated | Denied {
@@ -17,15 +17,19 @@ export function signIn(verdict: Authenticated): Authenticated | Denied {
   if (!username) return denied('username-empty', `${verdict.method} gave an empty username`);
   const settled =
     username === ANONYMOUS || groups.includes(AUTHENTICATED) || groups.includes(UNAUTHENTICATED);
-  const user = { ...verdict.user, groups: settled ? [...groups] : [...groups, AUTHENTICATED] };
-  return frozen({ ...verdict, user });
+  // A method with a cache of its own has been here before.
+  if (settled && Object.isFrozen(verdict.user)) return verdict;
+  const user = { ...verdict.user, groups: settled ? groups : [...groups, AUTHENTICATED] };
+  return { ...verdict, user: frozenCopy(user) };
 }
 
 /** Requests share a cached identity, so one handler's edit must not reach the next. */
-function frozen(verdict: Authenticated): Authenticated {
-  const { user } = verdict;
-  for (const part of [user, user.groups, user.extra, ...Object.values(user.extra)]) {
-    Object.freeze(part);
-  }
-  return verdict;
+function frozenCopy({ username, uid, groups, extra }: UserInfo): UserInfo {
+  const extras = Object.entries(extra).map(([key, values]) => [key, Object.freeze([...values])]);
+  return Object.freeze({
+    username,
+    uid,
+    groups: Object.freeze([...groups]),
+    extra: Object.freeze(Object.fromEntries(extras)),
+  });
 }

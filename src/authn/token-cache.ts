@@ -6,7 +6,9 @@ import { LRUCache } from 'lru-cache';
 import { SingleFlight } from '../net/single-flight.js';
 import type { Verdict } from '../verdict/verdict.js';
 
-const MAX_ENTRIES = 32_768;
+/** A verdict is taken to be as large as its token, and at least this large. */
+const MIN_ENTRY_BYTES = 1024;
+const MAX_BYTES = 32_768 * MIN_ENTRY_BYTES;
 
 /** A verdict, and how long it may be reused. */
 export interface Cacheable {
@@ -17,7 +19,7 @@ export interface Cacheable {
 export class TokenCache {
   readonly #now: () => number;
   readonly #entries = new LRUCache<string, { verdict: Verdict; from: number; until: number }>({
-    max: MAX_ENTRIES,
+    maxSize: MAX_BYTES,
   });
   #lookups = new SingleFlight<Verdict>();
 
@@ -31,7 +33,7 @@ export class TokenCache {
     audiences: readonly string[],
     check: () => Promise<Cacheable>,
   ): Verdict | Promise<Verdict> {
-    const key = hash('sha256', token, 'base64') + JSON.stringify(audiences);
+    const key = hash('sha256', JSON.stringify(audiences) + token, 'base64');
     const now = this.#now();
     const entry = this.#entries.get(key);
     // A clock that is set back must not stretch an entry's life.
@@ -44,7 +46,8 @@ export class TokenCache {
       const until = Math.min(now + ttlMs, expiry ?? Number.POSITIVE_INFINITY);
       // A check that began before `clear` may have used what has since been withdrawn.
       if (until > now && lookups === this.#lookups) {
-        this.#entries.set(key, { verdict, from: now, until });
+        const size = Math.max(token.length, MIN_ENTRY_BYTES);
+        this.#entries.set(key, { verdict, from: now, until }, { size });
       }
       return verdict;
     });

@@ -34,6 +34,9 @@ function parseTokenFile(text: string, file: string, logger: Logger): Map<string,
     const [token = '', username = '', uid, groups, ...surplus] = columns;
     if (columns.length === 1 && token.trim() === '') return null;
     if (uid === undefined) throw invalid(line, 'expected token,user,uid and optionally "groups"');
+    if (/^token$/i.test(token) && /^(user|name|username)$/i.test(username)) {
+      throw invalid(line, 'remove the row of column names: it would make "token" a valid token');
+    }
     const key = hash('sha256', token);
     if (token === '') logger.warn('empty token skipped', { file, line });
     if (users.has(key)) logger.warn('repeated token; the last one counts', { file, line });

@@ -12,6 +12,7 @@ import type { TokenAuthenticator } from '../authenticator.js';
 import { CallLimit } from '../call-limit.js';
 import type { WebhookOptions } from '../options.js';
 import type { Setting } from '../setting.js';
+import { signIn } from '../sign-in.js';
 import { type Cacheable, TokenCache } from '../token-cache.js';
 import { reviewedFacts } from './facts.js';
 import { parseReply } from './reply.js';
@@ -20,9 +21,12 @@ const DEFAULT_WEBHOOK_TTL_MS = 2 * 60_000;
 const TIMEOUT_SECONDS = 10;
 const ATTEMPTS = 3;
 const RETRIED_STATUSES = [429, 500, 502, 504];
-/** A reviewer reports an outage behind it as an ordinary refusal. These are Go's words and ours. */
-const OUTAGE =
-  /\b(connection re(fused|set)|no such host|i\/o timeout|deadline exceeded|etcdserver:|authenticator not initialized|an error on the server|[a-z]+-(unavailable|unreachable|throttled|overloaded):)/;
+/** A reviewer reports an outage behind it as an ordinary refusal: in Go's words, or by our codes. */
+const OUTAGES = [
+  /connection re(fused|set)|no such host|i\/o timeout|deadline exceeded|etcdserver:/,
+  /authenticator not initialized|an error on the server|unable to handle the request/,
+  /-(unavailable|unreachable|overloaded|not-loaded):|sts-(throttled|failed|untrusted|timeout|reply-)/,
+];
 
 interface Reviewer {
   readonly name: string;
@@ -103,13 +107,14 @@ function reviewAuthenticator(reviewer: Reviewer, setting: Setting): TokenAuthent
 
     const credential = reviewedFacts(token, status.user);
     if ('kind' in credential) return uncached(credential);
-    const verdict: Verdict = { kind: 'authenticated', method: name, ...status, credential };
+    const verdict = signIn({ kind: 'authenticated', method: name, ...status, credential });
     return { verdict, ttlMs: reviewer.acceptedTtlMs };
   }
 
   // As in kube-apiserver, a refusal that comes with an error is asked about again next time.
   function refusal(error: string): Cacheable {
-    if (OUTAGE.test(error)) return down(`could not check the token: ${quote(error, 500)}`);
+    const isOutage = OUTAGES.some((words) => words.test(error));
+    if (isOutage) return down(`could not check the token: ${quote(error, 500)}`);
     const message = `${title} refused the token${error && `: ${quote(error, 500)}`}`;
     const verdict = denied('token-review-denied', message);
     return { verdict, ttlMs: error ? 0 : reviewer.deniedTtlMs };

@@ -13,6 +13,7 @@ import { CLUSTER_TIMEOUT_MS, clusterDown, createLookup } from '../lookup.js';
 import type { ServiceAccountOptions } from '../options.js';
 import { follow, type Setting } from '../setting.js';
 import { boundUser } from './bound.js';
+import { useRecorder } from './last-used.js';
 import { LEGACY_ISSUER, legacyUser } from './legacy.js';
 
 const name = 'service-account';
@@ -26,6 +27,7 @@ export function serviceAccountAuthenticator(
   const { issuers, keyFiles = [] } = options;
   const keys = keyFiles.length > 0 ? fileKeys(keyFiles, setting) : clusterKeys(cluster, setting);
   const lookup = createLookup(cluster);
+  const recordUse = useRecorder(cluster, setting);
   return {
     name,
     async authenticateToken(token, context) {
@@ -42,7 +44,7 @@ export function serviceAccountAuthenticator(
       if ('kind' in audiences) return audiences;
 
       const user = legacy
-        ? await legacyUser(jwt, options.lookup === false ? undefined : lookup)
+        ? await legacyUser(jwt, options.lookup === false ? undefined : lookup, recordUse)
         : await boundUser(jwt, lookup, setting);
       if ('kind' in user) return user;
       return { kind: 'authenticated', method: name, user, audiences, credential: factsOf(jwt) };

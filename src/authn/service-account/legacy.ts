@@ -7,6 +7,7 @@ import type { Jwt } from '../jwt/parse.js';
 import type { Lookup } from '../lookup.js';
 import { secretHolds } from '../secret.js';
 import { accountUser, checkObject, objectName } from './account.js';
+import type { UseRecorder } from './last-used.js';
 
 export const LEGACY_ISSUER = 'kubernetes/serviceaccount';
 const CLAIM = 'kubernetes.io/serviceaccount/';
@@ -23,6 +24,7 @@ const claimsSchema = z.object({
 export async function legacyUser(
   { token, claims }: Jwt,
   lookup: Lookup | undefined,
+  recordUse: UseRecorder,
 ): Promise<UserInfo | Denied> {
   const named = claimsSchema.safeParse({
     namespace: claims[`${CLAIM}namespace`],
@@ -39,8 +41,9 @@ export async function legacyUser(
   if (!lookup) return user;
 
   const inNamespace = apiPath`/api/v1/namespaces/${namespace}`;
+  const secretPath = inNamespace + apiPath`/secrets/${secretName}`;
   const [secret, account] = await Promise.all([
-    lookup<Secret>(inNamespace + apiPath`/secrets/${secretName}`, 'whole'),
+    lookup<Secret>(secretPath, 'whole'),
     lookup<KubeObject>(inNamespace + apiPath`/serviceaccounts/${name}`, 'metadata'),
   ]);
   const label = `Secret ${namespace}/${secretName}`;
@@ -52,6 +55,7 @@ export async function legacyUser(
   if (!secret || !secretHolds(secret, 'token', token)) {
     return denied('service-account-token-orphaned', `${label} holds another token`);
   }
+  recordUse(secretPath, secret);
   if (secret.metadata.labels?.[INVALID_SINCE]) {
     return denied('service-account-token-orphaned', `${label} has the label ${INVALID_SINCE}`);
   }
