@@ -1,0 +1,165 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import http2 from 'node:http2';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { send } from '../../../e2e/support/https.js';
+import { scratchFile } from '../../../e2e/support/scratch.js';
+import { createCertificate } from '../../pki/certificate.js';
+import { chainWith, movableClock, outcomeOf } from '../chain.fixture.js';
+import { extension, HOUR_MS, issue, newKeys, SERVER_AUTH } from './certificates.fixture.js';
+
+let ca, intermediate, client, serving;
+beforeAll(async () => {
+  ca = await issue(undefined, 'root', { ca: true });
+  intermediate = await issue(ca, 'intermediate', { ca: true });
+  client = await issue(intermediate, 'cy', { until: HOUR_MS / 2 });
+  serving = await createCertificate({ commonName: 's', hosts: ['127.0.0.1'], lifetimeMs: HOUR_MS });
+});
+
+const trusting = (bundle, options) =>
+  chainWith({ clientCaFile: scratchFile('ca.crt', bundle), ...options });
+const present = (chain, { certificates }) =>
+  chain.authenticateRequest(new Request('https://service.test/'), { certificates });
+
+describe('certificates', () => {
+  test('the verdict holds the verified chain, for revocation', async () => {
+    const { credential, carrier } = await present(await trusting(ca.cert), client);
+    expect(credential.certificates.map(({ subject }) => subject)).toEqual([
+      'CN=cy',
+      'CN=intermediate',
+      'CN=root',
+    ]);
+    expect(carrier).toBe('certificate');
+  });
+
+  test.each([
+    ['certificate-untrusted', () => issue(undefined, 'cy')],
+    ['certificate-out-of-date', () => issue(ca, 'cy', { until: -1000 })],
+    ['certificate-unfit', () => issue(ca, 'cy', { usages: [SERVER_AUTH] })],
+    [
+      'certificate-unfit',
+      () => issue(ca, 'cy', { extension: extension('2.5.29.36', false, '3003800100') }),
+    ],
+    ['certificate-unfit', () => ({ certificates: Array(9).fill(client.certificates[0]) })],
+    ['username-empty', () => issue(ca, [['O', 'g']])],
+    ['username-empty', () => issue(ca, [])],
+  ])('%s is never anonymous', async (code, make) => {
+    expect(
+      outcomeOf(await present(await trusting(ca.cert, { anonymous: true }), await make())),
+    ).toBe(code);
+  });
+
+  test('a certificate whose usages cannot be read is refused', async () => {
+    const garbled = await issue(ca, 'cy', {
+      usages: [],
+      extension: extension('2.5.29.37', false, '0500'),
+    });
+    expect((await present(await trusting(ca.cert), garbled)).kind).toBe('denied');
+  });
+
+  test('an intermediate may be trusted outright', async () => {
+    const alone = { certificates: client.certificates.slice(0, 1) };
+    expect(outcomeOf(await present(await trusting(intermediate.alone), alone))).toBe('accepted');
+  });
+
+  test('an expired copy of a renewed CA does no harm', async () => {
+    const expired = await issue(undefined, 'root', { ca: true, keys: ca.keys, until: -1000 });
+    expect(outcomeOf(await present(await trusting(expired.cert), client))).toBe(
+      'certificate-out-of-date',
+    );
+    expect(outcomeOf(await present(await trusting(expired.cert + ca.cert), client))).toBe(
+      'accepted',
+    );
+  });
+
+  test('intermediates that all sign one another cost a bounded number of checks', async () => {
+    const keys = await newKeys();
+    const loop = await Promise.all(
+      Array.from({ length: 8 }, () => issue(undefined, 'loop', { ca: true, keys })),
+    );
+    const certificates = loop.flatMap((it) => it.certificates);
+    const spies = certificates.map((certificate) => vi.spyOn(certificate, 'verify'));
+    expect(outcomeOf(await present(await trusting(ca.cert), { certificates }))).toBe(
+      'certificate-untrusted',
+    );
+    expect(spies.flatMap(({ mock }) => mock.calls)).toHaveLength(32);
+  });
+
+  test.each([
+    ['', 'ca.crt: holds no PEM certificate'],
+    ['\n-----BEGIN CERTIFICATE-----\nAAAA\n', 'ca.crt:2: the CERTIFICATE block has no END line'],
+    [
+      '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----',
+      'ca.crt:1: the certificate is malformed',
+    ],
+  ])('the CA file %j is refused', async (bundle, message) => {
+    await expect(trusting(bundle)).rejects.toThrow(message);
+  });
+});
+
+describe('over TLS', () => {
+  async function serve(chain, createServer = https.createServer) {
+    const server = createServer({ ...serving, ...chain.tlsOptions }, async (request, response) => {
+      response.end(
+        `${outcomeOf(await chain.authenticateRequest(request))} ${request.socket.remotePort}`,
+      );
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    return `https://127.0.0.1:${server.address().port}`;
+  }
+  const tlsOf = ({ cert, key }) => ({ ca: serving.cert, cert, key });
+  function agentOf(options) {
+    const agent = new https.Agent({ ...tlsOf(client), ...options });
+    onTestFinished(() => agent.destroy());
+    return agent;
+  }
+
+  test.each(['TLSv1.2', 'TLSv1.3'])(
+    'a client that would resume its %s session keeps its intermediates',
+    async (maxVersion) => {
+      const [url, agent] = [await serve(await trusting(ca.cert)), agentOf({ maxVersion })];
+      for (let connection = 0; connection < 3; connection++) {
+        expect(await send(url, { agent })).toMatchObject({
+          resumed: false,
+          body: expect.stringMatching(/^accepted/),
+        });
+      }
+    },
+  );
+
+  test('expiry, revocation and a change of CAs reach a connection that is open', async () => {
+    const [clock, revocations] = [movableClock(), { check: vi.fn() }];
+    const clientCaFile = scratchFile('ca.crt', ca.cert);
+    const url = await serve(await chainWith({ clientCaFile, now: clock.now, revocations }));
+    const agent = agentOf({ keepAlive: true, maxSockets: 1 });
+    const ask = async () => (await send(url, { agent })).body;
+    const [, port] = /^accepted (\d+)$/.exec(await ask());
+
+    clock.aheadMs = HOUR_MS * 0.75;
+    expect(await ask()).toBe(`certificate-out-of-date ${port}`);
+    clock.aheadMs = 0;
+    revocations.check.mockReturnValueOnce({
+      kind: 'denied',
+      reason: { code: 'certificate-revoked' },
+    });
+    expect(await ask()).toBe(`certificate-revoked ${port}`);
+    writeFileSync(clientCaFile, serving.cert);
+    await vi.waitFor(async () => expect(await ask()).toBe(`certificate-untrusted ${port}`), 20_000);
+  });
+
+  test('each HTTP/2 connection has its own certificate', async () => {
+    const url = await serve(await trusting(ca.cert), http2.createSecureServer);
+    const outcomes = [];
+    for (const tls of [client, {}, await issue(undefined, 'cy')]) {
+      const session = http2.connect(url, tlsOf(tls));
+      for (const _ of [1, 2]) outcomes.push((await text(session.request().end())).split(' ')[0]);
+      session.close();
+    }
+    expect(outcomes).toEqual(
+      ['accepted', 'no-credential', 'certificate-untrusted'].flatMap((it) => [it, it]),
+    );
+  });
+});
