@@ -1,5 +1,5 @@
 // `iamkube proxy` serves TLS, checks an OIDC token, logs and counts every request. `kubectl proxy`
-// serves plain HTTP and does none of that. Both reach the same upstream over TLS and HTTP/1.1.
+// serves plain HTTP and does none of that. Both reach the same upstream over TLS.
 import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import http2 from 'node:http2';
@@ -10,8 +10,6 @@ import { revocationList, setStage } from './proxy/stage.js';
 import { load, rawRequest } from './support/load.js';
 import { median } from './support/report.js';
 
-/** kubectl keeps 25 idle upstream connections. With more callers it would pay for handshakes. */
-const CONNECTIONS = 24;
 const WATCHES = 5000;
 const MAPS = '/api/v1/namespaces/default/configmaps';
 
@@ -23,7 +21,7 @@ export async function bench() {
   async function drive({ port, tls }, seconds) {
     const next = (n) => requests[n % requests.length];
     const isGood = (reply) => reply.startsWith('HTTP/1.1 200');
-    const result = await load({ port, tls, connections: CONNECTIONS, seconds, next, isGood });
+    const result = await load({ port, tls, seconds, next, isGood });
     if (result.bad > 0) throw new Error(`${result.bad} requests failed`);
     return result;
   }
@@ -75,7 +73,12 @@ async function throughput(stage, drive) {
       against: ours,
       atLeast: 0.9,
     },
-    { what: 'one more revocation ends a watch, under load', unit: 'ms', ours: delayMs, atMost: 1000 },
+    {
+      what: 'one more revocation ends a watch, under load',
+      unit: 'ms',
+      ours: delayMs,
+      atMost: 1000,
+    },
     { what: 'slowest request during that reload', unit: 'ms', ours: slowestMs, atMost: 250 },
   ];
 }

@@ -1,51 +1,48 @@
-// An API server and OIDC issuer that cost next to nothing, so that the proxy in front is what is
+// An API server and OIDC issuer that do no work, so that the proxy in front is what is
 // measured. `node upstream.js PORT DIR`, where DIR holds tls.crt, tls.key and jwks.json.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createSecureServer } from 'node:http2';
 import { join } from 'node:path';
-import { createServer } from 'node:tls';
 
 const [port, dir] = process.argv.slice(2);
 const read = (name) => readFileSync(join(dir, name), 'utf8');
 const issuer = `https://127.0.0.1:${port}`;
 
-const head = (framing) =>
-  'HTTP/1.1 200 OK\r\nAudit-Id: 6c1b1f0e-53b5-4a52-9d0a-0d5a3c7e9f11\r\n' +
-  'Cache-Control: no-cache, private\r\nContent-Type: application/json\r\n' +
-  `Date: ${new Date().toUTCString()}\r\n${framing}\r\n\r\n`;
-const whole = (body) => Buffer.from(head(`Content-Length: ${body.length}`) + body);
-const chunk = (body) => Buffer.from(`${body.length.toString(16)}\r\n${body}\r\n`);
-const STREAM = head('Transfer-Encoding: chunked');
 const OBJECT = JSON.stringify({ kind: 'ConfigMap', data: { value: 'x'.repeat(1000) } });
-const SMALL = whole(OBJECT);
-const EVENT = chunk(`{"type":"MODIFIED","object":${OBJECT}}\n`);
-const MEGABYTE = chunk('x'.repeat(1_000_000));
+const EVENT = Buffer.from(`{"type":"MODIFIED","object":${OBJECT}}\n`);
+const SMALL = Buffer.from(OBJECT);
+const MEGABYTE = Buffer.alloc(1_000_000, 'x');
+const HEADERS = {
+  'audit-id': '6c1b1f0e-53b5-4a52-9d0a-0d5a3c7e9f11',
+  'cache-control': 'no-cache, private',
+  'content-type': 'application/json',
+};
 const watches = new Set();
 
-async function answer(socket, request) {
-  const path = request.split(' ', 2)[1];
-  if (path.endsWith('/small')) socket.write(SMALL);
-  else if (path.endsWith('?watch=true')) {
-    watches.add(socket.once('close', () => watches.delete(socket)));
-    socket.write(STREAM);
-  } else if (path.endsWith('/notify')) {
+async function answer({ url, headers }, response) {
+  const send = (body) =>
+    response.writeHead(200, { ...HEADERS, 'content-length': body.length }).end(body);
+  if (url.endsWith('/small')) send(SMALL);
+  else if (url.endsWith('?watch=true')) {
+    watches.add(response.once('close', () => watches.delete(response)));
+    response.writeHead(200, HEADERS).flushHeaders();
+  } else if (url.endsWith('/notify')) {
     for (const watch of watches) watch.write(EVENT);
-    socket.write(SMALL);
-  } else if (path.endsWith('/large')) {
-    socket.write(STREAM);
-    for (let sent = 0; sent < 200; sent++) if (!socket.write(MEGABYTE)) await once(socket, 'drain');
-    socket.write(chunk(''));
-  } else if (path.endsWith('/selfsubjectreviews')) {
-    socket.write(whole(/^impersonate-user: (.*)/im.exec(request)[1]));
-  } else if (path === '/jwks') socket.write(whole(read('jwks.json')));
-  else socket.write(whole(JSON.stringify({ issuer, jwks_uri: `${issuer}/jwks` })));
+    send(SMALL);
+  } else if (url.endsWith('/large')) {
+    response.writeHead(200, HEADERS);
+    for (let n = 0; n < 200; n++) if (!response.write(MEGABYTE)) await once(response, 'drain');
+    response.end();
+  } else if (url.endsWith('/selfsubjectreviews')) send(headers['impersonate-user']);
+  else if (url === '/jwks') send(read('jwks.json'));
+  else send(JSON.stringify({ issuer, jwks_uri: `${issuer}/jwks` }));
 }
 
-createServer({ cert: read('tls.crt'), key: read('tls.key'), noDelay: true }, (socket) => {
-  socket.on('error', () => {});
-  socket.on('data', (bytes) => {
-    const request = bytes.latin1Slice();
-    // Each request head arrives in one piece. Anything else is a body, which nothing here needs.
-    if (/^(GET|POST) /.test(request)) answer(socket, request).catch(() => {});
-  });
-}).listen({ port, host: '127.0.0.1', backlog: 4096 });
+// Like kube-apiserver, it offers both protocols, and each proxy takes the one that it likes.
+const options = { cert: read('tls.crt'), key: read('tls.key'), allowHTTP1: true, noDelay: true };
+createSecureServer({ ...options, settings: { maxConcurrentStreams: 100 } }, answer).listen({
+  port,
+  host: '127.0.0.1',
+  backlog: 4096,
+});

@@ -8,6 +8,7 @@ import {
 import { type Dispatcher, Pool, ProxyAgent } from 'undici';
 import type { Env } from '../files/env.js';
 import { IamKubeError, messageOf } from '../verdict/error.js';
+import { Multiplexer } from './multiplexer.js';
 import { hostOf, proxyFor } from './proxy.js';
 
 export interface ClientTls {
@@ -52,6 +53,8 @@ export class Origin {
   /** For replies that stream. Spread `address` into the options of each call. */
   readonly dispatcher: Dispatcher;
   readonly address: { origin: string; servername: string };
+  /** For many replies that stay open. Only where TLS goes straight to the server. */
+  readonly multiplexer: Multiplexer | undefined;
 
   constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env) }: OriginOptions) {
     const name = tls.servername || hostOf(url);
@@ -68,6 +71,10 @@ export class Origin {
       ? new ProxyAgent({ uri: proxy.href, requestTls: connect })
       : new Pool(url.origin, { connect });
     this.address = { origin: url.origin, servername: isIP(name) ? '' : name };
+    const { servername } = this.address;
+    const direct = { ...connect, host: hostOf(url), port: Number(url.port || 443), servername };
+    this.multiplexer =
+      connect.secureContext && !proxy ? new Multiplexer(url.origin, direct) : undefined;
   }
 
   /** Sends a request and reads its whole reply, within limits of time and size. */
@@ -119,11 +126,13 @@ export class Origin {
 
   /** Ends every connection now. */
   close(): Promise<void> {
+    this.multiplexer?.stop('now');
     return this.dispatcher.destroy();
   }
 
   /** Ends every connection once its request is done. */
   retire(): void {
+    this.multiplexer?.stop('when-done');
     this.dispatcher.close().catch(() => {});
   }
 }

@@ -41,6 +41,7 @@ function exempts(entry: string, host: string, port: string): boolean {
 
   const [, name = entry, entryPort = port] = /^\[?(.*?)\]?:(\d+)$/.exec(entry) ?? [];
   if (name === '' || entryPort !== port) return false;
+  if (isIP(host)) return inSubnet(host, name, undefined);
   const domain = name.replace(/^\*\./, '.');
   return domain.startsWith('.') ? host.endsWith(domain) : `.${host}`.endsWith(`.${domain}`);
 }

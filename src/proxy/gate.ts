@@ -47,6 +47,6 @@ export async function admit(exchange: Exchange, gate: Gate): Promise<Refusal | u
   headers['x-forwarded-for'] = forwardedFor
     ? `${forwardedFor}, ${exchange.address}`
     : exchange.address;
-  forward(exchange, gate.upstream, session, headers);
+  await forward(exchange, gate.upstream, session, headers);
   return undefined;
 }

@@ -19,8 +19,10 @@ const HOP_BY_HOP = new Set([
 ]);
 /** The proxy states these itself, or has dealt with them. */
 const OURS = new Set(['audit-id', 'authorization', 'content-length', 'expect', 'host']);
-/** Pseudo-headers and identities. Some gateways read an underscore as a hyphen. */
-const RESERVED = /^(:|impersonate[-_]|x[-_]remote[-_]|__proto__$)/;
+/** Pseudo-headers, and the one name that an object cannot hold. */
+const NOT_A_HEADER = /^(:|__proto__$)/;
+/** Some gateways read an underscore as a hyphen. */
+const IDENTITY = /^(impersonate|x[-_]remote)[-_]/;
 
 /** The caller's headers that may go upstream, from Node's flat list of names and values. */
 export function requestHeaders(raw: readonly string[]): Headers {
@@ -30,7 +32,8 @@ export function requestHeaders(raw: readonly string[]): Headers {
     const name = raw[index]?.toLowerCase() ?? '';
     let value = raw[index + 1] ?? '';
     if (name === 'connection') connection += `,${value}`;
-    if (HOP_BY_HOP.has(name) || OURS.has(name) || RESERVED.test(name)) continue;
+    if (HOP_BY_HOP.has(name) || OURS.has(name)) continue;
+    if (NOT_A_HEADER.test(name) || IDENTITY.test(name)) continue;
     if (name === 'sec-websocket-protocol') {
       value = protocolsWithoutToken(value).join(', ');
       if (value === '') continue;
@@ -49,13 +52,13 @@ export function responseHeaders(received: Partial<Headers>): Headers {
   const headers: Headers = {};
   for (const name in received) {
     const value = received[name];
-    if (value === undefined || HOP_BY_HOP.has(name) || name === '__proto__') continue;
+    if (value === undefined || HOP_BY_HOP.has(name) || NOT_A_HEADER.test(name)) continue;
     if (!named.includes(name)) headers[name] = value;
   }
   return headers;
 }
 
-export function append(headers: Headers, name: string, value: string): void {
+function append(headers: Headers, name: string, value: string): void {
   const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
   if (Array.isArray(earlier)) earlier.push(value);
   else headers[name] = earlier === undefined ? value : [earlier, value];

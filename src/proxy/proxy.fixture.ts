@@ -2,16 +2,16 @@ import { once } from 'node:events';
 import http2 from 'node:http2';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { connect } from 'node:tls';
-import { onTestFinished, vi } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { createChain } from '../authn/chain.js';
 import { KubeClient } from '../kube/client.js';
 import { createCertificate } from '../pki/certificate.js';
+import { clientsOf } from '../serving/clients.fixture.js';
 import { createLogger } from '../serving/log.js';
 import { abstained } from '../verdict/verdict.js';
 import { startProxy } from './server.js';
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+export { clientsOf, eventually } from '../serving/clients.fixture.js';
 
 const keyPair = await createCertificate({
   commonName: 'test',
@@ -29,7 +29,7 @@ export const signedIn = (user, credential) => ({
 
 /**
  * An API server that records what reaches it. Replace `reply`, `upgrade`, `allows` or `whoAmI` to
- * change its answers. The proxy's own probes and reviews are kept out of `seen`.
+ * change its answers; `http2` holds the settings with which it offers that protocol. The proxy's own probes and reviews are kept out of `seen`.
  */
 async function startUpstream(overrides) {
   const upstream = {
@@ -46,26 +46,35 @@ async function startUpstream(overrides) {
     whoAmI: (request, response) => response.end(request.headers['impersonate-user']),
     ...overrides,
   };
-  const record = ({ method, url, headersDistinct }) => {
-    const entry = { method, url, headers: { ...headersDistinct } };
+  const record = ({ method, url, rawHeaders }) => {
+    const entry = { method, url, headers: {} };
+    for (let at = 0; at < rawHeaders.length; at += 2) {
+      const name = rawHeaders[at].toLowerCase();
+      entry.headers[name] = [...(entry.headers[name] ?? []), rawHeaders[at + 1]];
+    }
     upstream.seen.push(entry);
     return entry;
   };
-  const server = https.createServer(
-    { ...keyPair, maxHeaderSize: 1 << 20 },
-    async (request, response) => {
-      const body = await text(request).catch(() => undefined);
-      if (request.url.endsWith('/selfsubjectreviews')) return upstream.whoAmI(request, response);
-      if (request.url.endsWith('/subjectaccessreviews')) {
-        const { spec } = JSON.parse(body);
-        upstream.reviews.push(spec);
-        const allowed = await upstream.allows(spec.resourceAttributes, response);
-        return response.end(JSON.stringify({ status: { allowed } }));
-      }
-      record(request).body = body;
-      upstream.reply(request, response);
-    },
-  );
+  const server = upstream.http2
+    ? http2.createSecureServer({
+        ...keyPair,
+        allowHTTP1: true,
+        maxSessionMemory: 1000,
+        settings: upstream.http2,
+      })
+    : https.createServer({ ...keyPair, maxHeaderSize: 1 << 20 });
+  server.on('request', async (request, response) => {
+    const body = await text(request).catch(() => undefined);
+    if (request.url.endsWith('/selfsubjectreviews')) return upstream.whoAmI(request, response);
+    if (request.url.endsWith('/subjectaccessreviews')) {
+      const { spec } = JSON.parse(body);
+      upstream.reviews.push(spec);
+      const allowed = await upstream.allows(spec.resourceAttributes, response);
+      return response.end(JSON.stringify({ status: { allowed } }));
+    }
+    record(request).body = body;
+    upstream.reply(request, response);
+  });
   server.on('upgrade', (request, socket, head) => {
     record(request);
     socket.on('error', () => {}).unshift(head);
@@ -124,50 +133,12 @@ export async function startRig(options = {}) {
     operations: { address: '127.0.0.1', port: 0 },
     logger: createLogger({ write, format: 'json', level: 'debug' }),
   });
-  const clients = clientsOf(proxy.url, keyPair.cert);
+  const clients = clientsOf(proxy.url, keyPair.cert, {}, ALICE);
   const operations = async (path) => {
     const reply = await fetch(proxy.operationsUrl + path);
     return { status: reply.status, body: await reply.text() };
   };
   return { proxy, upstream, log, operations, ...clients };
-}
-
-/** Three ways to call a server: whole requests, replies as streams, and bare bytes. */
-export function clientsOf(url, ca, tls = {}) {
-  const target = { host: '127.0.0.1', port: new URL(url).port, ca, ...tls };
-
-  function begin(protocol, path, { method = 'GET', headers = ALICE } = {}) {
-    if (protocol === 'HTTP/1.1')
-      return https.request({ ...target, path, method, headers, agent: false });
-    const session = http2.connect(url, target).on('error', () => {});
-    onTestFinished(() => session.destroy());
-    return session.request({ ':path': path, ':method': method, ...headers });
-  }
-  async function open(protocol, path, options = {}) {
-    const request = begin(protocol, path, options);
-    if (!request.writableEnded) request.end(options.body);
-    const [reply] = await once(request, 'response');
-    request.on('error', () => {});
-    return protocol === 'HTTP/1.1'
-      ? { status: reply.statusCode, headers: reply.headers, stream: reply.on('error', () => {}) }
-      : { status: reply[':status'], headers: reply, stream: request };
-  }
-  async function call(protocol, path, options) {
-    const { stream, ...reply } = await open(protocol, path, options);
-    return { ...reply, body: await text(stream) };
-  }
-  function raw(bytes) {
-    const socket = connect(target).on('error', () => {});
-    const closed = new Promise((resolve) => socket.once('close', resolve));
-    const wire = { socket, received: '', closed };
-    socket.on('data', (chunk) => {
-      wire.received += chunk.toString('latin1');
-    });
-    socket.write(bytes, 'latin1');
-    onTestFinished(() => void socket.destroy());
-    return wire;
-  }
-  return { begin, open, call, raw };
 }
 
 /** The text of an HTTP/1.1 request from alice. */

@@ -1,28 +1,47 @@
 // Trust: `headers` already name the caller. The upstream's reply is passed on as it is: a redirect
 // is never followed (CVE-2022-3172), and the message is framed afresh in both directions.
 import type { ServerResponse } from 'node:http';
+import { type ClientHttp2Stream, constants } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import type { Session } from '../kube/connection.js';
 import type { Request } from '../serving/http.js';
 import type { Exchange } from './exchange.js';
 import { type Headers, responseHeaders } from './headers.js';
-import { hasBody, isForWorkload } from './request-shape.js';
+import { hasBody, isForWorkload, isWatch } from './request-shape.js';
 import { joinTunnel } from './tunnel.js';
 import { CREDENTIAL_REFUSED, type Upstream, unreachable } from './upstream.js';
 
-type Controller = Dispatcher.DispatchController;
+/** The part of undici's controller that an HTTP/2 stream can stand in for. */
+interface Controller {
+  pause(): void;
+  resume(): void;
+  abort(reason: Error): void;
+}
 
 const NOTHING = Buffer.alloc(0);
 const CALLER_GONE = new Error('the caller is gone');
 
-export function forward(
+export async function forward(
   exchange: Exchange,
   upstream: Upstream,
   { origin }: Session,
   headers: Headers,
-): void {
+): Promise<void> {
   const { request, upgrading } = exchange;
+  const path = upstream.basePath + request.url;
+  const relay = new Relay(exchange, upstream);
+
+  // Watches share connections, to save memory. For the rest, HTTP/1.1 costs less time.
+  if (origin.multiplexer && isWatch(request) && !upgrading && !hasBody(request)) {
+    try {
+      const stream = await origin.multiplexer.get(path, headers);
+      if (stream) return relayStream(stream, relay);
+    } catch (error) {
+      return exchange.refuse(unreachable(error));
+    }
+  }
+
   const length = request.headers['content-length'];
   const body = hasBody(request) ? bodyOf(request) : null;
   if (body && length) headers['content-length'] = length;
@@ -30,14 +49,41 @@ export function forward(
     origin: origin.address.origin,
     servername: origin.address.servername,
     method: request.method ?? '',
-    path: upstream.basePath + request.url,
+    path,
     headers,
     body,
     upgrade: upgrading ? request.headers.upgrade : null,
     // A watch may be silent for as long as it likes.
     bodyTimeout: 0,
   };
-  origin.dispatcher.dispatch(options, new Relay(exchange, upstream));
+  origin.dispatcher.dispatch(options, relay);
+}
+
+function relayStream(stream: ClientHttp2Stream, relay: Relay): void {
+  const controller: Controller = {
+    pause: () => stream.pause(),
+    resume: () => stream.resume(),
+    // Unread data would keep a closed stream, and its place on the connection, for ever.
+    abort: () => stream.resume().close(constants.NGHTTP2_CANCEL),
+  };
+  let failure = new Error('the upstream broke the stream off');
+  stream.on('error', (error) => {
+    failure = error;
+  });
+  stream.on('response', (headers) => {
+    try {
+      relay.onResponseStart(controller, Number(headers[':status']), headers as Headers);
+      stream.on('data', (chunk: Buffer) => relay.onResponseData(controller, chunk));
+    } catch (error) {
+      stream.destroy(error as Error);
+    }
+  });
+  stream.on('close', () => {
+    const whole = stream.readableEnded && stream.rstCode === constants.NGHTTP2_NO_ERROR;
+    if (whole && relay.started) relay.onResponseEnd();
+    else relay.onResponseError(controller, failure);
+  });
+  relay.onRequestStart(controller);
 }
 
 /** undici destroys a body that the upstream does not wait for. The caller still needs its reply. */
@@ -52,11 +98,16 @@ class Relay implements Dispatcher.DispatchHandler {
   readonly #upstream: Upstream;
   /** The two kinds of response take the same calls, but their overloads do not unify. */
   readonly #response: ServerResponse;
+  #waiting = false;
 
   constructor(exchange: Exchange, upstream: Upstream) {
     this.#exchange = exchange;
     this.#upstream = upstream;
     this.#response = exchange.response as ServerResponse;
+  }
+
+  get started(): boolean {
+    return this.#response.headersSent;
   }
 
   onRequestStart(controller: Controller): void {
@@ -65,7 +116,7 @@ class Relay implements Dispatcher.DispatchHandler {
   }
 
   onResponseStart(_: Controller, status: number, received: Partial<Headers>): void {
-    if (status < 200) return;
+    if (status < 200 || this.#exchange.over) return;
     // The caller's credential never goes upstream, so this is no reason for them to sign in again.
     if (status === 401 && !isForWorkload(this.#exchange.request)) {
       this.#upstream.credentialRefused();
@@ -80,9 +131,13 @@ class Relay implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
-    if (this.#exchange.over || this.#response.write(chunk) || controller.paused) return;
+    if (this.#exchange.over || this.#response.write(chunk) || this.#waiting) return;
+    this.#waiting = true;
     controller.pause();
-    this.#response.once('drain', () => controller.resume());
+    this.#response.once('drain', () => {
+      this.#waiting = false;
+      controller.resume();
+    });
   }
 
   onResponseEnd(): void {

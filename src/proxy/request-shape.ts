@@ -31,8 +31,8 @@ export function hasBody(request: Request): boolean {
   return 'stream' in request ? !request.stream.endAfterHeaders : coding !== undefined;
 }
 
-export function isWatch({ url = '' }: Request): boolean {
-  return /[?&]watch=(true|1)(&|$)/.test(url);
+export function isWatch({ method, url = '' }: Request): boolean {
+  return method === 'GET' && /[?&]watch=(true|1)(&|$)/.test(url);
 }
 
 /** Whether the API server hands the request on to a pod, service or node, and relays its reply. */

@@ -33,6 +33,8 @@ export interface ProxyOptions {
     Required<Pick<ListenerOptions, 'keyPair'>> & { tls?: TlsOptions };
   /** Where to serve probes and metrics. Default: nowhere. */
   operations?: { address: string; port: number };
+  /** What else must load before the proxy is ready, in words that anyone may read. */
+  waitingFor?(): readonly string[];
   maxOpenRequests?: number;
   logger: Logger;
 }
@@ -85,7 +87,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   function obstacle(): string | undefined {
     if (stopping) return 'stopping';
     if (revocations && !revocations.ready) return 'revocations-unavailable';
-    return upstream.fault?.reason.code;
+    return upstream.fault?.reason.code ?? options.waitingFor?.()[0];
   }
 
   const listener = await listen({

@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { type Reloading, reloading } from '../files/reloading.js';
 import type { KeyPair } from '../pki/certificate.js';
@@ -20,6 +21,9 @@ export function watchKeyPair(
       try {
         if (!cert || !key) throw new Error('a file is empty');
         createSecureContext({ cert, key });
+        // OpenSSL takes a key of another type without a word, and then fails every handshake.
+        const matches = new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
+        if (!matches) throw new Error('the key belongs to another certificate');
         return { cert, key };
       } catch (cause) {
         const message = `${certFile} and ${keyFile} are not a PEM certificate and its key`;

@@ -133,7 +133,8 @@ function guarded(handler: Handler, logger: Logger): Handler {
       await handler(request, response);
     } catch (error) {
       logger.error('request failed', { reason: 'internal', error: messageOf(error) });
-      if (response.headersSent) response.destroy();
+      // Without an error, HTTP/2 would report a clean end.
+      if (response.headersSent) response.destroy(new Error('internal error'));
       else sendText(response, 500, 'internal error\n');
     }
   };
@@ -156,7 +157,13 @@ function serveHttp2(
   );
   h2.on('session', (session) => {
     sessions.add(session);
-    session.once('close', () => sessions.delete(session));
+    // A client that has finished its preface acknowledges our settings.
+    const preface = setTimeout(() => session.destroy(), SLOW_CLIENT_MS).unref();
+    session.once('localSettings', () => clearTimeout(preface));
+    session.once('close', () => {
+      clearTimeout(preface);
+      sessions.delete(session);
+    });
     // `close` lets open streams, such as a quiet watch, run on.
     session.on('timeout', () => session.close()).setTimeout(IDLE_MS);
   });

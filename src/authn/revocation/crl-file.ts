@@ -1,8 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
-import { quote } from '../../verdict/quote.js';
-import { type Authenticated, denied, type Refusal, unavailable } from '../../verdict/verdict.js';
-import { type Crl, parseCrl, serialKey } from './crl.js';
+import { type Crl, parseCrl } from './crl.js';
 import { TAG } from './der.js';
 
 export interface NamedBytes {
@@ -55,45 +53,12 @@ export async function parseCrlFile(
   return set;
 }
 
-/** Judges each certificate of a chain by the CRLs of the CA above it. */
-export function checkCrls(set: CrlSet, verdict: Authenticated, now: number): Refusal | undefined {
-  const chain = verdict.credential?.certificates ?? [];
-  let stale: Refusal | undefined;
-  for (const [index, certificate] of chain.entries()) {
-    const issuer = chain[index + 1];
-    const crls = issuer && set.get(authorityKey(issuer));
-    if (!crls) continue;
-    const serial = serialOf(certificate);
-    if (crls.some(({ serials }) => serials.get(serial) !== undefined)) {
-      const message = `the certificate is on the CRL of ${quote(issuer.subject)}`;
-      return denied('certificate-revoked', message, { username: verdict.user.username, serial });
-    }
-    if (now > latest(crls, 'nextUpdateMs')) {
-      stale = unavailable('crl-expired', `the CRL of ${quote(issuer.subject)} has expired`);
-    }
-  }
-  return stale;
-}
-
-const serialOf = remembered(serialKey);
-
 /** A CA is its name and key, which stay the same when its certificate is renewed. */
-const authorityKey = remembered(
-  ({ subject, publicKey }) => `${subject}\n${publicKey.export({ type: 'spki', format: 'pem' })}`,
-);
-
-function remembered(
-  compute: (certificate: X509Certificate) => string,
-): (certificate: X509Certificate) => string {
-  const known = new WeakMap<X509Certificate, string>();
-  return (certificate) => {
-    const value = known.get(certificate) ?? compute(certificate);
-    known.set(certificate, value);
-    return value;
-  };
+export function authorityKey({ subject, publicKey }: X509Certificate): string {
+  return `${subject}\n${publicKey.export({ type: 'spki', format: 'pem' })}`;
 }
 
-function latest(crls: readonly Crl[], field: 'thisUpdateMs' | 'nextUpdateMs'): number {
+export function latest(crls: readonly Crl[], field: 'thisUpdateMs' | 'nextUpdateMs'): number {
   return Math.max(...crls.map((crl) => crl[field]));
 }
 
@@ -109,6 +74,7 @@ function certificatesIn(file: NamedBytes, blocks: readonly Block[]): X509Certifi
     });
 }
 
+/** Works on bytes, since splitting a large CRL into lines, as `pemBlocks` does, stalls the server. */
 function blocksOf(file: NamedBytes): Block[] {
   const { bytes } = file;
   // In text, the character "0" is never followed by such a byte.

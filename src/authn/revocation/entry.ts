@@ -1,7 +1,6 @@
 // An entry and a credential each reduce to keys, and a credential is revoked when they share one.
 // An entry that could never match is refused, so that a typing mistake cannot pass for protection.
 import { parsePrincipal } from '../../aws/arn.js';
-import { quote } from '../../verdict/quote.js';
 import type { Authenticated } from '../../verdict/verdict.js';
 import { fingerprintsOf } from './fingerprints.js';
 
@@ -79,7 +78,7 @@ function jwtIdValue(text: string): string | undefined {
 
 function subjectValue(issuer: string, subject: string): string {
   // Issuers differ on the final slash, and people forget it.
-  return `${quote(issuer.replace(/\/$/, ''), Number.POSITIVE_INFINITY)} ${subject}`;
+  return `${JSON.stringify(issuer.replace(/\/$/, ''))} ${subject}`;
 }
 
 function accessKeyValue(text: string): string | undefined {
@@ -89,7 +88,7 @@ function accessKeyValue(text: string): string | undefined {
 /** IAM names are unique in an account whatever their case or path, and STS drops a role's path. */
 function arnValue(text: string): string | undefined {
   const principal = parsePrincipal(text);
-  if (!principal) return undefined;
+  if (!principal || text.includes('*')) return undefined;
   const { partition, account, type, name, sessionName } = principal;
   return `${partition}:${account}:${type}/${name}${sessionName && `/${sessionName}`}`.toLowerCase();
 }

@@ -22,15 +22,19 @@ export function fingerprintsOf(
 ): string[] {
   let fingerprints = known.get(certificate);
   if (!fingerprints) {
-    const order = CURVE_ORDERS[issuer?.publicKey.asymmetricKeyDetails?.namedCurve ?? ''];
-    const forms = order ? [certificate.raw, twinOf(certificate.raw, order)] : [certificate.raw];
+    const curve = issuer?.publicKey.asymmetricKeyDetails?.namedCurve;
+    const twin = curve && twinOf(certificate.raw, curve);
+    const forms = twin ? [certificate.raw, twin] : [certificate.raw];
     fingerprints = forms.map((der) => createHash('sha256').update(der).digest('hex'));
-    if (issuer) known.set(certificate, fingerprints);
+    // Without its issuer it is trusted outright, byte for byte, and has no twin that would pass.
+    known.set(certificate, fingerprints);
   }
   return fingerprints;
 }
 
-function twinOf(der: Buffer, order: bigint): Buffer {
+export function twinOf(der: Buffer, curve: string): Buffer | undefined {
+  const order = CURVE_ORDERS[curve];
+  if (!order) return undefined;
   const [certificate] = elementsOf(der);
   const fields = [...membersOf(certificate)];
   const [signature] = elementsOf(contentOf(fields.pop(), TAG.bits).subarray(1));

@@ -4,10 +4,17 @@ import type { KubeClient } from '../../kube/client.js';
 import { type Logger, silentLogger } from '../../serving/log.js';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { type Authenticated, type Refusal, unavailable } from '../../verdict/verdict.js';
-import { type CrlSet, checkCrls, parseCrlFile } from './crl-file.js';
-import type { CutoffTable } from './cutoff-table.js';
-import { checkList, parseList } from './list.js';
-import { followConfigMap, followFiles, readLargeFile, type Sink, type Stop } from './sources.js';
+import { crlCheck } from './crl-check.js';
+import { type CrlSet, parseCrlFile } from './crl-file.js';
+import { checkList, parseList, type RevocationList, sizeOf } from './list.js';
+import {
+  followConfigMap,
+  followFiles,
+  type Load,
+  readLargeFile,
+  type Sink,
+  type Stop,
+} from './sources.js';
 
 export interface RevocationOptions {
   /** A revocation list, as docs/revocation.md describes it. */
@@ -46,6 +53,8 @@ interface Source {
   check?: Revocations['check'];
 }
 
+type Contents = Pick<Source, 'entries' | 'check'>;
+
 /** Follows revocation lists and CRLs. Rejects if a file is missing or broken at the start. */
 export async function watchRevocations(options: RevocationOptions): Promise<Revocations> {
   const { file, configMap, cluster, crlFiles = [], clientCaFile, logger = silentLogger } = options;
@@ -56,14 +65,12 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
     for (const stop of stops) stop();
   };
 
-  function addSource<T>(
-    name: string,
-    use: (value: T) => Pick<Source, 'entries' | 'check'>,
-  ): Sink<T> {
+  function addSource<T>(name: string, use: (value: T) => Contents): Sink<T> {
     const source: Source = { name, entries: 0, fault: undefined };
     sources.push(source);
-    return {
+    const sink: Sink<T> = {
       accept(value) {
+        sink.current = value;
         Object.assign(source, use(value), { fault: undefined });
         logger.info('revocations loaded', { source: name, entries: source.entries });
         for (const listener of listeners) listener();
@@ -74,32 +81,26 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
         source.fault = fault;
       },
     };
+    return sink;
   }
-  const addList = (name: string): Sink<CutoffTable> =>
-    addSource(name, (table) => ({ entries: table.size, check: (it) => checkList(table, it) }));
 
   try {
     if (file !== undefined) {
-      const load = async (): Promise<CutoffTable> =>
-        parseList((await readLargeFile(file)).bytes, file);
-      stops.push(await followFiles([file], load, addList(file)));
+      const load: Load<RevocationList> = async (previous) =>
+        parseList((await readLargeFile(file)).bytes, file, previous);
+      stops.push(await followFiles([file], load, addSource(file, listContents)));
     }
     for (const path of crlFiles) {
       if (!clientCaFile) throw new IamKubeError('usage', 'a CRL needs the client CA file');
-      let current: CrlSet | undefined;
-      const load = async (): Promise<CrlSet> =>
-        parseCrlFile(await readLargeFile(path), await readLargeFile(clientCaFile), current);
-      const sink = addSource(path, (set: CrlSet) => {
-        current = set;
-        const entries = [...set.values()].flat().reduce((sum, crl) => sum + crl.serials.size, 0);
-        return { entries, check: (verdict) => checkCrls(set, verdict, Date.now()) };
-      });
-      stops.push(await followFiles([path, clientCaFile], load, sink));
+      const load: Load<CrlSet> = async (previous) =>
+        parseCrlFile(await readLargeFile(path), await readLargeFile(clientCaFile), previous);
+      stops.push(await followFiles([path, clientCaFile], load, addSource(path, crlContents)));
     }
     if (configMap) {
       if (!cluster) throw new IamKubeError('usage', 'a revocation ConfigMap needs a cluster');
       const name = `ConfigMap ${configMap.namespace}/${configMap.name}`;
-      stops.push(followConfigMap(cluster, configMap, (it) => parseList(it, name), addList(name)));
+      const sink = addSource(name, listContents);
+      stops.push(followConfigMap(cluster, configMap, (bytes) => parseList(bytes, name), sink));
     }
   } catch (error) {
     close();
@@ -128,4 +129,13 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
     sources,
     close,
   };
+}
+
+function listContents(list: RevocationList): Contents {
+  return { entries: sizeOf(list), check: (verdict) => checkList(list, verdict) };
+}
+
+function crlContents(set: CrlSet): Contents {
+  const entries = [...set.values()].flat().reduce((sum, { serials }) => sum + serials.size, 0);
+  return { entries, check: crlCheck(set, Date.now) };
 }

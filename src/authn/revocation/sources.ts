@@ -15,26 +15,29 @@ const CONFIG_MAP_KEY = 'revocations';
 
 /** Where a source sends what it reads. */
 export interface Sink<T> {
+  /** What was last accepted. */
+  current?: T;
   accept(value: T): void;
   reject(error: unknown): void;
 }
 
+export type Load<T> = (previous: T | undefined) => Promise<T>;
 export type Stop = () => void;
 
 /** Loads files now, throwing if they are bad, and again whenever they change. */
 export async function followFiles<T>(
   paths: readonly string[],
-  load: () => Promise<T>,
+  load: Load<T>,
   sink: Sink<T>,
 ): Promise<Stop> {
   let loaded = await versionOf(paths);
-  sink.accept(await load());
+  sink.accept(await load(undefined));
   return watchFiles(paths, async () => {
     const version = await versionOf(paths);
     // The watcher always calls once at the start, and a large list is dear to read twice.
     if (version !== undefined && version === loaded) return;
     loaded = undefined;
-    await load().then(sink.accept, sink.reject);
+    await load(sink.current).then(sink.accept, sink.reject);
   });
 }
 

@@ -1,10 +1,18 @@
 import type { Command } from 'commander';
+import type { AwsIamService, AwsIamServiceOptions } from '../../authn/aws-iam-service.js';
 import { createChain } from '../../authn/chain.js';
 import { watchRevocations } from '../../authn/revocation/revocations.js';
 import { KubeClient } from '../../kube/client.js';
 import { startProxy } from '../../proxy/server.js';
-import { type AuthnFlags, addAuthnFlags, chainOptionsFrom } from '../authn-flags.js';
-import { addExamples, duration, port } from '../flags.js';
+import { Parts } from '../../serving/parts.js';
+import { IamKubeError } from '../../verdict/error.js';
+import {
+  type AuthnFlags,
+  addAuthnFlags,
+  chainOptionsFrom,
+  hasTokenMethod,
+} from '../authn-flags.js';
+import { addExamples, booleanFlag, duration, port } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
 import {
@@ -18,6 +26,10 @@ import { addServingFlags, type ServingFlags, servingOptionsFrom } from '../servi
 interface ProxyFlags extends AuthnFlags, ServingFlags, RevocationFlags, LogFlags {
   kubeconfig?: string;
   context?: string;
+  awsConfig?: string;
+  awsSsoRoleMatch?: boolean;
+  stsEndpoint?: string;
+  stsCacheTtl?: number;
   metricsPort?: number;
   metricsBindAddress?: string;
   shutdownDelayDuration?: number;
@@ -26,67 +38,81 @@ interface ProxyFlags extends AuthnFlags, ServingFlags, RevocationFlags, LogFlags
 
 export function define(command: Command, io: Io): void {
   command
+    .optionsGroup('The cluster:')
     .option('--kubeconfig <file>', "the cluster to forward to (default: kubectl's, or the pod's)")
     .option('--context <name>', 'context of that kubeconfig');
-  addServingFlags(command);
-  addAuthnFlags(command);
-  addRevocationFlags(command);
-  addCrlFlag(command);
-  command
+  addServingFlags(command.optionsGroup('Serving:'));
+  addAuthnFlags(command.optionsGroup('Authentication:'))
+    .option('--aws-config <file>', 'accept AWS IAM tokens, by an aws-iam-authenticator config file')
+    .addOption(booleanFlag('--aws-sso-role-match', "that tool's SSORoleMatch feature gate"))
+    .option('--sts-endpoint <url>', 'connect here for STS: a VPC endpoint or the sandbox')
+    .option('--sts-cache-ttl <duration>', "reuse of STS's answer (default: 30s)", duration);
+  addCrlFlag(addRevocationFlags(command.optionsGroup('Revocation:')));
+  addLogFlags(command.optionsGroup('Operation:'))
     .option('--metrics-port <port>', 'serve /metrics, /healthz and /readyz over HTTP', port)
     .option('--metrics-bind-address <ip>', 'address of that port (default: --bind-address)')
     .option('--shutdown-delay-duration <duration>', 'serve on, unready, after SIGTERM', duration)
-    .option(
-      '--shutdown-drain-duration <duration>',
-      'then wait for replies (default: 15s)',
-      duration,
-    );
-  addLogFlags(command);
+    .option('--shutdown-drain-duration <duration>', 'then await replies (default: 15s)', duration);
   addExamples(
     command,
     'iamkube proxy --cert-dir certs --bind-address 127.0.0.1 --token-auth-file tokens.csv',
     'iamkube proxy --tls-cert-file tls.crt --tls-private-key-file tls.key \\\n' +
       '    --oidc-issuer-url https://login.example.com --oidc-client-id kubernetes \\\n' +
       '    --revocation-configmap iamkube/revocations --metrics-port 8080',
-  ).action((flags: ProxyFlags) => serve(flags, io));
+  ).action(async (flags: ProxyFlags) => {
+    const parts = new Parts();
+    await serve(flags, io, parts).finally(() => parts.close());
+  });
 }
 
-async function serve(flags: ProxyFlags, io: Io): Promise<void> {
+async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
   const { env } = io;
   const stopRequested = io.stopRequested();
   const logger = loggerFrom(flags, io);
-  const chainOptions = chainOptionsFrom(flags);
-  const revocationOptions = revocationOptionsOf(flags);
-  const serving = await servingOptionsFrom(flags);
-  const operations =
-    flags.metricsPort === undefined
-      ? undefined
-      : { address: flags.metricsBindAddress ?? serving.address, port: flags.metricsPort };
-
-  const started: { close(): unknown }[] = [];
-  try {
-    const cluster = KubeClient.from({ env, kubeconfig: flags.kubeconfig, context: flags.context });
-    started.push(cluster);
-    const revocations =
-      revocationOptions && (await watchRevocations({ ...revocationOptions, cluster, logger }));
-    if (revocations) started.push(revocations);
-    const chain = await createChain({ ...chainOptions, cluster, revocations, env, logger });
-    started.push(chain);
-
-    const proxy = await startProxy({ chain, revocations, cluster, serving, operations, logger });
-    logger.info('proxy listening', {
-      url: proxy.url,
-      metrics: proxy.operationsUrl,
-      upstream: cluster.connection.server.origin,
-      methods: chain.methods,
-    });
-    await stopRequested;
-    logger.info('proxy stopping');
-    await proxy.close({
-      delayMs: flags.shutdownDelayDuration,
-      drainMs: flags.shutdownDrainDuration,
-    });
-  } finally {
-    for (const part of started.reverse()) await part.close();
+  const methods = chainOptionsFrom(flags);
+  if (!hasTokenMethod(methods) && !methods.clientCaFile && !methods.anonymous && !flags.awsConfig) {
+    const example = '--oidc-issuer-url, --client-ca-file or --aws-config';
+    throw new IamKubeError('usage', `no authentication method is on; give one, such as ${example}`);
   }
+  const lists = revocationOptionsOf(flags);
+  const serving = await servingOptionsFrom(flags);
+  const { kubeconfig, context, metricsPort, metricsBindAddress = serving.address } = flags;
+
+  const cluster = parts.own(KubeClient.from({ env, kubeconfig, context }));
+  const lent = { cluster, env, logger };
+  const revocations = lists && parts.own(await watchRevocations({ ...lists, ...lent }));
+  const aws = flags.awsConfig ? parts.own(await startAws(flags.awsConfig, flags, lent)) : undefined;
+  // The chain would close what it is given, but only once it has started.
+  const authenticators = aws && [{ ...aws, close: undefined }];
+  const chain = parts.own(await createChain({ ...methods, ...lent, authenticators, revocations }));
+
+  const proxy = await startProxy({
+    chain,
+    revocations,
+    cluster,
+    serving,
+    operations:
+      metricsPort === undefined ? undefined : { address: metricsBindAddress, port: metricsPort },
+    waitingFor: () => aws?.waitingFor() ?? [],
+    logger,
+  });
+  logger.info('proxy listening', {
+    url: proxy.url,
+    metrics: proxy.operationsUrl,
+    upstream: cluster.connection.server.origin,
+    methods: chain.methods,
+  });
+  await stopRequested;
+  logger.info('proxy stopping');
+  await proxy.close({ delayMs: flags.shutdownDelayDuration, drainMs: flags.shutdownDrainDuration });
+}
+
+async function startAws(
+  configPath: string,
+  flags: ProxyFlags,
+  lent: AwsIamServiceOptions,
+): Promise<AwsIamService> {
+  const { awsIamFromConfig } = await import('../aws-iam.js');
+  const { stsEndpoint, stsCacheTtl: cacheTtlMs, awsSsoRoleMatch: ssoRoleMatch } = flags;
+  return awsIamFromConfig(configPath, { ...lent, stsEndpoint, cacheTtlMs, ssoRoleMatch });
 }

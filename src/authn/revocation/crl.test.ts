@@ -1,0 +1,91 @@
+import { describe, expect, test } from 'vitest';
+import { x509 } from '../../pki/x509.js';
+import { crlCheck } from './crl-check.js';
+import { parseCrlFile } from './crl-file.js';
+import { accepted, crlOf, derOf, holderOf, newCa, newClient } from './revocation.fixture.js';
+
+const root = await newCa('root');
+const middle = await newCa('middle', { issuer: root });
+const [gone, kept, below] = [await newClient(root), await newClient(root), await newClient(middle)];
+
+const parse = (content, cas = root.cert, previous = undefined) =>
+  parseCrlFile(
+    { path: 'crl', bytes: Buffer.from(content) },
+    { path: 'ca', bytes: Buffer.from(cas) },
+    previous,
+  );
+const codeFor = (set, verdict, now = Date.now) => crlCheck(set, now)(verdict)?.reason.code;
+
+test.each([
+  ['PEM', (pem) => pem],
+  ['DER', derOf],
+  ['PEM with CRLF, a BOM and notes', (pem) => `\ufeffnotes\n${pem}`.replaceAll('\n', '\r\n')],
+])('a CRL in %s revokes what it lists', async (_, form) => {
+  const set = await parse(form(await crlOf(root, [gone])));
+  expect(codeFor(set, holderOf(gone, root))).toBe('certificate-revoked');
+  expect(codeFor(set, holderOf(kept, root))).toBeUndefined();
+  expect(codeFor(set, accepted())).toBeUndefined();
+});
+
+test('a CRL binds only the key that signed it, though another CA has the same name', async () => {
+  const namesake = await newCa('root', { keyType: 'RSA-2048' });
+  const set = await parse(await crlOf(namesake, [gone]), root.cert + namesake.cert);
+  expect(codeFor(set, holderOf(gone, root))).toBeUndefined();
+});
+
+test('revoking an intermediate revokes all below it, even if it is trusted outright', async () => {
+  const set = await parse(await crlOf(root, [middle]), root.cert + middle.cert);
+  expect(codeFor(set, holderOf(below, middle, root))).toBe('certificate-revoked');
+  expect(codeFor(set, holderOf(below, middle))).toBe('certificate-revoked');
+});
+
+test("an intermediate's CRL counts when its certificate comes with it", async () => {
+  const crl = await crlOf(middle, [below]);
+  await expect(parse(crl)).rejects.toThrow('its issuer is not a client CA');
+  const set = await parse(middle.cert + crl + (await crlOf(root, [])));
+  expect(codeFor(set, holderOf(below, middle, root))).toBe('certificate-revoked');
+});
+
+test('past its next update, a CRL still revokes but clears nothing', async () => {
+  const set = await parse(await crlOf(root, [gone]));
+  const later = () => Date.now() + 2 * 3_600_000;
+  expect(codeFor(set, holderOf(gone, root), later)).toBe('certificate-revoked');
+  expect(crlCheck(set, later)(holderOf(kept, root))).toMatchObject({
+    kind: 'unavailable',
+    reason: { code: 'crl-expired' },
+  });
+});
+
+describe('refuses', () => {
+  const delta = new x509.Extension('2.5.29.27', true, new Uint8Array([2, 1, 1]));
+  const sha1 = { name: 'ECDSA', hash: 'SHA-1' };
+  const forger = () => newCa('root');
+
+  test.each([
+    [
+      'a forgery',
+      async () => crlOf(await forger(), []),
+      'crl:1: cannot use this CRL: its signature',
+    ],
+    [
+      'a forgery that brings its own CA',
+      () => forger().then(async (ca) => (await crlOf(ca, [])) + ca.cert),
+      'its signature does not verify',
+    ],
+    ["a client's CRL", async () => gone.cert + (await crlOf(gone, [])), 'not a client CA'],
+    ['SHA-1', () => crlOf(root, [], { signingAlgorithm: sha1 }), 'weak or unknown'],
+    ['a delta CRL', () => crlOf(root, [], { extensions: [delta] }), 'critical extension'],
+    ['an empty file', () => '', 'crl:1: holds no CRL'],
+    ['a certificate alone', () => root.cert, 'holds no CRL'],
+    ['cut PEM', async () => `\n${(await crlOf(root, [])).slice(0, 90)}`, 'crl:2: this PEM block'],
+    ['cut DER', async () => derOf(await crlOf(root, [gone])).subarray(0, -1), 'cut short'],
+  ])('%s', async (_, content, message) => {
+    await expect(parse(await content())).rejects.toThrow(message);
+  });
+
+  test('a CRL older than the one in use', async () => {
+    const old = await crlOf(root, [], { thisUpdate: new Date(Date.now() - 60_000) });
+    const current = await parse(await crlOf(root, [gone]), root.cert, await parse(old));
+    await expect(parse(old, root.cert, current)).rejects.toThrow('older than the one in use');
+  });
+});

@@ -1,0 +1,151 @@
+import { generateKeyPairSync, sign, X509Certificate } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { elementsOf, encode, membersOf, TAG } from './der.js';
+import { twinOf } from './fingerprints.js';
+import { checkList, parseList, sizeOf } from './list.js';
+import { accepted, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
+
+const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
+const revokes = async (line, verdict) => !!checkList(await parse(HEADER + line), verdict);
+
+const NOON = Date.parse('2027-01-02T12:00:00Z');
+const ISSUER = 'https://login.example.com';
+const jwt = (issuedAtMs, facts) =>
+  accepted({ jwt: { issuer: ISSUER, subject: 'u1', id: 'j1', ...facts }, issuedAtMs });
+const session = accepted({
+  issuedAtMs: NOON + 1000,
+  aws: {
+    accessKeyId: 'ASIAEXAMPLE000000001',
+    arn: 'arn:aws:sts::111122223333:assumed-role/Admin/bob',
+    canonicalArn: 'arn:aws:iam::111122223333:role/Admin',
+  },
+});
+
+test.each([
+  ['jwt-id j1', jwt(), true],
+  ['jwt-id JTI=j1', jwt(), true],
+  ['jwt-id J1', jwt(), false],
+  ['jwt-id "a b#"', jwt(NOON, { id: 'a b#' }), true],
+  ['jwt-id undefined', jwt(NOON, { id: undefined }), false],
+  [`subject ${ISSUER} u1`, jwt(NOON), true],
+  [`subject ${ISSUER}/ u1`, jwt(NOON), true],
+  [`subject ${ISSUER} u2`, jwt(NOON), false],
+  ['subject https://other.example.com u1', jwt(NOON), false],
+  [`subject ${ISSUER} u1 before 2027-01-02T12:00:00Z`, jwt(NOON), true],
+  [`subject ${ISSUER} u1 before 2027-01-02T13:00:00+01:00`, jwt(NOON + 1000), false],
+  [`subject ${ISSUER} u1 before 2027-01-02T12:00:00Z`, jwt(undefined), true],
+  [`subject ${ISSUER} u1 before 2027-01-02T12:00:00Z`, jwt(Number.NaN), true],
+  ['user alice\nuser alice before 2020-01-01T00:00:00Z', jwt(NOON), true],
+  ['user alice', accepted(), true],
+  ['user Alice', accepted(), false],
+  ['user https://x#alice # left', accepted({}, 'https://x#alice'), true],
+  ["user o'neil", accepted({}, "o'neil"), true],
+  ['user alice before 2027-01-02T12:00:00Z', session, true],
+  ['aws-access-key asiaexample000000001', session, true],
+  ['aws-access-key ASIAEXAMPLE000000002', session, false],
+  ['aws-arn arn:aws:iam::111122223333:role/teams/admin', session, true],
+  ['aws-arn arn:aws:sts::111122223333:assumed-role/Admin/bob', session, true],
+  ['aws-arn arn:aws:sts::111122223333:assumed-role/Admin/eve', session, false],
+  ['aws-arn arn:aws:iam::111122223333:user/Admin', session, false],
+  ['aws-arn arn:aws:iam::444455556666:role/Admin', session, false],
+  ['aws-arn arn:aws-cn:iam::111122223333:role/Admin', session, false],
+])('%s (%#)', async (line, verdict, expected) => {
+  expect(await revokes(line, verdict)).toBe(expected);
+});
+
+test('a fingerprint in any usual form revokes its certificate, and a CA’s all below it', async () => {
+  const ca = await newCa('ca');
+  const [one, other] = [await newClient(ca), await newClient(ca)];
+  const { fingerprint256 } = new X509Certificate(one.cert);
+  const hex = fingerprint256.replaceAll(':', '').toLowerCase();
+  for (const form of [fingerprint256, hex, `X509SHA256=${hex}`]) {
+    expect(await revokes(`certificate ${form}`, holderOf(one, ca))).toBe(true);
+    expect(await revokes(`certificate ${form}`, holderOf(other, ca))).toBe(false);
+  }
+  const line = `certificate ${new X509Certificate(ca.cert).fingerprint256}`;
+  expect(await revokes(line, holderOf(other, ca))).toBe(true);
+});
+
+test.each(['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1'])(
+  'the holder cannot escape by turning the signature of a %s CA round',
+  async (namedCurve) => {
+    const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve });
+    const sample = new X509Certificate((await newCa('sample')).cert);
+    const [signed, algorithm] = membersOf(elementsOf(sample.raw).next().value);
+    const signature = encode(TAG.bits, Buffer.alloc(1), sign('sha256', signed.whole, privateKey));
+    const listed = new X509Certificate(
+      encode(TAG.sequence, signed.whole, algorithm.whole, signature),
+    );
+    const twin = new X509Certificate(twinOf(listed.raw, namedCurve));
+    expect(twin.verify(publicKey)).toBe(true);
+    expect(twin.fingerprint256).not.toBe(listed.fingerprint256);
+
+    const verdict = accepted({ certificates: [twin, { raw: sample.raw, publicKey }] });
+    expect(await revokes(`certificate ${listed.fingerprint256}`, verdict)).toBe(true);
+  },
+);
+
+test.each([
+  ['CRLF and a BOM', `\ufeff${HEADER}user alice\n`.replaceAll('\n', '\r\n')],
+  ['comments, tabs and capitals', `# ours\n\n  ${HEADER}\tUSER \t alice  # left\n`],
+  ['a no-break space', `${HEADER}user\u00a0alice`],
+])('reads a list with %s', async (_, text) => {
+  expect(checkList(await parse(text), accepted())?.reason).toMatchObject({
+    code: 'revoked',
+    details: { entry: 'user alice' },
+  });
+});
+
+test.each([
+  ['', 'list:1: the list is empty'],
+  ['user alice\n', 'list:1: the list must start with "iamkube-revocations v1"'],
+  ['iamkube-revocations v2\n', 'list:1: the list must start'],
+  [Buffer.from(`\ufeff${HEADER}`, 'utf16le'), 'list:1: is not UTF-8'],
+  [Buffer.from(`${HEADER}user zoë`, 'latin1'), 'list:2: is not UTF-8'],
+  [`${HEADER}\nusers alice`, 'list:3: an entry starts with one of certificate, jwt-id'],
+  [`${HEADER}user`, 'list:2: expected "user USERNAME [before TIME]"'],
+  [`${HEADER}user alice smith`, 'expected "user'],
+  [`${HEADER}user alice\ruser bob`, 'list:2: has a stray'],
+  [`${HEADER}# old\ruser bob`, 'list:2: has a stray'],
+  [`${HEADER}user 'alice'`, 'stray quote'],
+  [`${HEADER}user “alice”`, 'stray quote'],
+  [`${HEADER}user alice\u200b`, 'invisible character'],
+  [`${HEADER}user "a\\q"`, 'not a JSON string'],
+  [`${HEADER}user alice before 2027-01-02`, 'a time with its zone'],
+  [`${HEADER}user alice before 2027-01-02T12:00:00`, 'a time with its zone'],
+  [`${HEADER}user alice before 2027-02-30T12:00:00Z`, 'a time with its zone'],
+  [`${HEADER}jwt-id a before 2027-01-02T12:00:00Z`, 'expected "jwt-id ID"'],
+  [`${HEADER}jwt-id eyJhbGc.eyJzdWI.secret`, /^list:2: expected "jwt-id ID"$/],
+  [`${HEADER}certificate ${'ab'.repeat(20)}`, 'SHA256-FINGERPRINT'],
+  [`${HEADER}aws-access-key wJalr/XUtnFEMI/K7MDENG`, 'ACCESS-KEY-ID'],
+  [`${HEADER}aws-arn arn:aws:iam::111122223333:role/*`, 'ARN-OF'],
+  [`${HEADER}aws-arn arn:aws:sts::111122223333:assumed-role/Admin/*`, 'ARN-OF'],
+  [`${HEADER}user ${'x'.repeat(5000)}`, 'over 4096 characters'],
+  [HEADER + '\n'.repeat(5_000_000), 'over 5000000 lines'],
+])('refuses list %#', async (text, message) => {
+  await expect(parse(text)).rejects.toThrow(message);
+});
+
+test('reads only what was appended, and all again after any other edit', async () => {
+  const first = await parse(`${HEADER}user a\n`);
+  const second = await parse(`${HEADER}user a\nuser b\n`, first);
+  expect(second[0]).toBe(first[0]);
+  const listed = (list) => ['a', 'b', 'bc'].filter((name) => checkList(list, accepted({}, name)));
+  expect(listed(second)).toEqual(['a', 'b']);
+  expect(listed(await parse(`${HEADER}user a\n`, second))).toEqual(['a']);
+  expect(listed(await parse(`${HEADER}user b\n`, second))).toEqual(['b']);
+  expect(listed(await parse(`${HEADER}user bc`, await parse(`${HEADER}user b`)))).toEqual(['bc']);
+  await expect(parse(`${HEADER}user a\nuser b\nbad\n`, second)).rejects.toThrow('list:4:');
+});
+
+test('a long list lets other work run, and loses no entry or line number', async () => {
+  const names = Array.from({ length: 200_000 }, (_, index) => `user-number-${index}`);
+  const text = HEADER + names.map((name) => `user ${name}\n`).join('');
+  let ran = false;
+  setImmediate(() => (ran = true));
+  const list = await parse(text);
+  expect([ran, sizeOf(list)]).toEqual([true, names.length]);
+  expect(names.every((name) => checkList(list, accepted({}, name)))).toBe(true);
+  expect(names.some((name) => checkList(list, accepted({}, `${name}x`)))).toBe(false);
+  await expect(parse(`${text}bad`)).rejects.toThrow('list:200002:');
+});

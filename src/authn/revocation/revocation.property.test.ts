@@ -1,0 +1,67 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseCrlFile } from './crl-file.js';
+import { checkList, parseList, sizeOf } from './list.js';
+import { accepted, crlOf, derOf, HEADER, newCa, newClient } from './revocation.fixture.js';
+
+const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
+const name = fc
+  .string({ unit: 'binary', minLength: 1, maxLength: 8 })
+  .filter((it) => !it.includes('\ufffd'));
+// JSON leaves these line separators as they are, and a list takes them only escaped.
+const quoted = (text) =>
+  JSON.stringify(text).replace(/[\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16)}`);
+
+test('a list revokes exactly the names in it, however it was reached', () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.array(name, { maxLength: 5 }),
+      name,
+      fc.nat(5),
+      async (names, other, cut) => {
+        const textOf = (some) => HEADER + some.map((it) => `user ${quoted(it)}\n`).join('');
+        const list = await parse(textOf(names), await parse(textOf(names.slice(0, cut))));
+        for (const it of [...names, other]) {
+          expect(!!checkList(list, accepted({}, it))).toBe(names.includes(it));
+        }
+      },
+    ),
+  ));
+
+const piece = fc.oneof(
+  fc.constantFrom('user ', 'jwt-id ', 'subject ', 'aws-arn ', 'certificate ', ' before ', '"', '#'),
+  fc.constantFrom(' ', '\r', '\t', '\\', 'a', '2027-01-02T12:00:00Z', '\u2028'),
+  fc.string({ unit: 'binary', maxLength: 3 }),
+);
+
+test('a line is an entry, a comment or an error, and is never skipped', () =>
+  fc.assert(
+    fc.asyncProperty(fc.array(piece, { maxLength: 7 }), async (pieces) => {
+      const line = pieces.join('').replaceAll('\n', '');
+      const outcome = await parse(HEADER + line).then(sizeOf, (error) => error);
+      if (outcome instanceof Error) expect(outcome.message).toMatch(/^list:2: /);
+      else expect(outcome).toBe(/^(#.*)?$/.test(line.trim()) ? 0 : 1);
+    }),
+  ));
+
+test('a CRL with a changed byte is refused, or says what it said before', async () => {
+  const ca = await newCa('ca');
+  const der = derOf(await crlOf(ca, [await newClient(ca)]));
+  const read = async (bytes) => {
+    const set = await parseCrlFile(
+      { path: 'crl', bytes },
+      { path: 'ca', bytes: Buffer.from(ca.cert) },
+    );
+    return [...set.values()]
+      .flat()
+      .map((crl) => [crl.serials.size, crl.thisUpdateMs, crl.nextUpdateMs]);
+  };
+  const original = await read(der);
+  await fc.assert(
+    fc.asyncProperty(fc.nat(der.length - 1), fc.nat(255), async (at, value) => {
+      const outcome = await read(Buffer.from(der).fill(value, at, at + 1)).catch((error) => error);
+      if (outcome instanceof Error) expect(outcome.code).toBe('file-invalid');
+      else expect(outcome).toEqual(original);
+    }),
+  );
+});

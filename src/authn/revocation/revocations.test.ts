@@ -1,0 +1,68 @@
+import { appendFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchDir, scratchFile } from '../../../e2e/support/scratch.js';
+import { accepted, crlOf, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
+import { watchRevocations } from './revocations.js';
+
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+
+async function watch(options) {
+  const revocations = await watchRevocations(options);
+  onTestFinished(revocations.close);
+  const codeFor = (verdict) => revocations.check(verdict)?.reason.code;
+  return { revocations, codeFor, fault: () => revocations.sources[0].fault ?? '' };
+}
+
+test('follows a file, and keeps the last good list while it is broken, empty or gone', async () => {
+  const file = scratchFile('list', HEADER);
+  const { revocations, codeFor, fault } = await watch({ file });
+  const seen = [];
+  revocations.onChange(() => seen.push(codeFor(accepted())));
+  appendFileSync(file, 'user alice\n');
+  await eventually(() => expect(seen).toEqual(['revoked']));
+
+  for (const [damage, expected] of [
+    [() => writeFileSync(file, `${HEADER}oops\n`), 'list:2: an entry starts with'],
+    [() => writeFileSync(file, ''), 'the list is empty'],
+    [() => rmSync(file), 'no such file'],
+  ]) {
+    damage();
+    await eventually(() => expect(fault()).toContain(expected));
+    expect(codeFor(accepted())).toBe('revoked');
+  }
+  renameSync(scratchFile('next', HEADER), file);
+  await eventually(() => expect([codeFor(accepted()), fault()]).toEqual([undefined, '']));
+});
+
+test('follows a CRL, and keeps it when a forgery replaces it', async () => {
+  const ca = await newCa('ca');
+  const client = await newClient(ca);
+  const file = scratchFile('crl', await crlOf(ca, []));
+  const { codeFor, fault } = await watch({
+    crlFiles: [file],
+    clientCaFile: scratchFile('ca', ca.cert),
+  });
+  const verdict = holderOf(client, ca);
+  expect(codeFor(verdict)).toBeUndefined();
+  writeFileSync(file, await crlOf(ca, [client]));
+  await eventually(() => expect(codeFor(verdict)).toBe('certificate-revoked'));
+  writeFileSync(file, await crlOf(await newCa('ca'), []));
+  await eventually(() => expect(fault()).toContain('signature does not verify'));
+  expect(codeFor(verdict)).toBe('certificate-revoked');
+});
+
+test('does not start without its lists', async () => {
+  const huge = scratchFile('huge', '');
+  truncateSync(huge, 257 << 20);
+  for (const [options, code] of [
+    [{ file: `${scratchDir()}/none` }, 'file-unreadable'],
+    [{ file: '' }, 'file-unreadable'],
+    [{ file: scratchDir() }, 'file-unreadable'],
+    [{ file: scratchFile('list', 'oops') }, 'file-invalid'],
+    [{ file: huge }, 'file-too-large'],
+    [{ crlFiles: ['crl'] }, 'usage'],
+    [{ configMap: { namespace: 'a', name: 'b' } }, 'usage'],
+  ]) {
+    await expect(watchRevocations(options)).rejects.toMatchObject({ code });
+  }
+});
