@@ -36,23 +36,22 @@ export async function getRole(iam: IAMClient, RoleName: string): Promise<IamRole
   return {
     name: role.RoleName ?? RoleName,
     arn: role.Arn ?? '',
-    trust: parseTrustPolicy(trustText(role), `the trust policy of ${role.Arn}`),
+    trust: trustOf(role),
     tags: new Map(role.Tags?.map(({ Key = '', Value = '' }) => [Key.toLowerCase(), Value])),
     boundaryArn: role.PermissionsBoundary?.PermissionsBoundaryArn,
   };
 }
 
 /** Every role of the account whose trust policy holds the given text. */
-export async function findRoles(iam: IAMClient, text: string): Promise<IamRole[]> {
-  const found: IamRole[] = [];
+export async function findRoles(
+  iam: IAMClient,
+  text: string,
+): Promise<Pick<IamRole, 'name' | 'trust'>[]> {
+  const found: Role[] = [];
   for await (const page of paginateListRoles({ client: iam, pageSize: 1000 }, {})) {
-    for (const listed of page.Roles ?? []) {
-      // A listing leaves out tags and the boundary.
-      const role = trustText(listed).includes(text) && (await getRole(iam, listed.RoleName ?? ''));
-      if (role) found.push(role);
-    }
+    found.push(...(page.Roles ?? []).filter((role) => trustText(role).includes(text)));
   }
-  return found;
+  return found.map((role) => ({ name: role.RoleName ?? '', trust: trustOf(role) }));
 }
 
 export async function attachedPolicyArns(iam: IAMClient, RoleName: string): Promise<string[]> {
@@ -101,12 +100,16 @@ export async function trustPolicyQuota(iam: IAMClient): Promise<number | undefin
   return (await iam.send(new GetAccountSummaryCommand({}))).SummaryMap?.AssumeRolePolicySizeQuota;
 }
 
+function trustOf(role: Role): TrustPolicy {
+  return parseTrustPolicy(trustText(role), `the trust policy of ${role.Arn}`);
+}
+
 function trustText(role: Role): string {
   return decodePolicy(role.AssumeRolePolicyDocument ?? '');
 }
 
 /** IAM percent-encodes policies, and the SDK leaves them so. Its stand-ins may send plain JSON. */
-export function decodePolicy(text: string): string {
+function decodePolicy(text: string): string {
   return text.trimStart().startsWith('{') ? text : decodeURIComponent(text);
 }
 

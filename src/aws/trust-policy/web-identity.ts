@@ -1,4 +1,5 @@
 // How IAM names an OIDC issuer, and what a trust policy gets to see of one of its tokens.
+import type { X509Certificate } from 'node:crypto';
 import type { TrustRequest } from './evaluate.js';
 
 export const WEB_IDENTITY_ACTION = 'sts:AssumeRoleWithWebIdentity';
@@ -16,15 +17,6 @@ export interface WebIdentity {
   readonly sessionName?: string;
 }
 
-/** Whether IAM could take this as the URL of an OIDC provider. */
-export function isIssuerUrl(text: string): boolean {
-  return (
-    text.length <= 255 &&
-    /^https:\/\/[\w.:[\]-]+(\/[\w.~%+=:/-]*)?$/.test(text) &&
-    URL.canParse(text)
-  );
-}
-
 /** The issuer without its scheme: the end of the provider's ARN, and the start of its keys. */
 export function providerName(issuer: string): string {
   return issuer.replace(/^https:\/\//, '').replace(/^([^/]+):443(?=\/|$)/, '$1');
@@ -35,6 +27,11 @@ export function providerArnOf(
   issuer: string,
 ): string {
   return `arn:${partition}:iam::${account}:oidc-provider/${providerName(issuer)}`;
+}
+
+/** How a provider names a CA that AWS does not already trust: its SHA-1, in lower case. */
+export function thumbprintOf({ fingerprint }: X509Certificate): string {
+  return fingerprint.replaceAll(':', '').toLowerCase();
 }
 
 /** The condition key of a claim, such as `oidc.example.com/id/1:sub`. */

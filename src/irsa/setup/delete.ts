@@ -14,6 +14,7 @@ import {
 import type { TrustPolicy } from '../../aws/trust-policy/parse.js';
 import type { KubeObject } from '../../kube/types.js';
 import { IamKubeError } from '../../verdict/error.js';
+import { DEFAULT_SETTINGS } from '../webhook/settings.js';
 import {
   type AccountName,
   accountOfSubject,
@@ -27,7 +28,7 @@ import { isManaged, planAccountRemoval } from './service-account.js';
 import { type AccountSpec, type Filters, isSelected } from './spec.js';
 import type { Target } from './target.js';
 import { trustChange } from './trust-change.js';
-import { differences, grantedSubjects, sidPrefix, withoutGrant } from './trust-edit.js';
+import { decide, grantedSubjects, grantFinder, sidPrefix, withoutGrant } from './trust-edit.js';
 
 export interface Removal extends AccountName {
   /** Leaves the ServiceAccount alone. */
@@ -41,12 +42,12 @@ export async function planDelete(
   annotationPrefix: string,
 ): Promise<Plan> {
   const plan = new Plan();
-  for (const role of await findRoles(target.iam, sidPrefix(target.providerArn))) {
-    const leaving = removals.filter((account) => {
-      const without = withoutGrant(role.trust, target.providerArn, account);
-      return differences(role.trust, without).length > 0;
-    });
-    if (leaving.length > 0) await planRoleRemoval(plan, target, role, leaving);
+  const grantsIn = grantFinder(target.providerArn, removals);
+  for (const { name, trust } of await findRoles(target.iam, sidPrefix(target.providerArn))) {
+    const leaving = grantsIn(trust);
+    // A listing leaves out the tags, which say whose the role is.
+    const role = leaving.length > 0 && (await getRole(target.iam, name));
+    if (role) await planRoleRemoval(plan, target, role, leaving);
   }
   for (const account of removals.filter(({ roleOnly }) => !roleOnly)) {
     await planAccountRemoval(plan, await target.kube(), account, annotationPrefix);
@@ -111,6 +112,17 @@ async function planRoleRemoval(
     const summary = `stop trusting ${leaving.map(keyOfAccount).join(', ')} in role ${RoleName}`;
     plan.changes.push(...(await trustChange(target, role, summary, edit)));
     plan.notes.push(`Role ${RoleName} and its attached policies stay: ${reason}.`);
+    const remaining = edit(role.trust);
+    for (const account of leaving) {
+      if (
+        decide(remaining, providerArn, { ...account, audience: DEFAULT_SETTINGS.audience }) !==
+        'allow'
+      )
+        continue;
+      plan.notes.push(
+        `Another statement of role ${RoleName} still admits ${keyOfAccount(account)}.`,
+      );
+    }
     return;
   }
 

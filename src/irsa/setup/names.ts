@@ -34,6 +34,7 @@ export function defaultRoleName(providerArn: string, account: AccountName): stri
   return `${readable}-${digest(`${providerArn} ${keyOfAccount(account)}`)}`;
 }
 
+/** Unique to the account, so that accounts which share a role keep their policies apart. */
 export function inlinePolicyName(providerArn: string, account: AccountName): string {
   return defaultRoleName(providerArn, account);
 }

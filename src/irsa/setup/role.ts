@@ -23,7 +23,8 @@ import type { Plan } from './plan.js';
 import type { AccountSpec } from './spec.js';
 import type { Target } from './target.js';
 import { checkQuota, trustChange } from './trust-change.js';
-import { decide, differences, documentOf, type Grant, NO_TRUST, withGrant } from './trust-edit.js';
+import { differences } from './trust-diff.js';
+import { decide, documentOf, type Grant, NO_TRUST, withGrant, withoutGrant } from './trust-edit.js';
 
 /** One of the ServiceAccounts that use a role. */
 export interface Member {
@@ -50,12 +51,15 @@ export async function planRole(
   const Tags = [
     ...new Map(tags.map(([Key, Value]) => [Key.toLowerCase(), { Key, Value }])).values(),
   ];
+  const grants = members.filter((member) => !isProvidedFor(member, role, providerArn));
   const edit = (policy: TrustPolicy): TrustPolicy =>
-    members.reduce((edited, { grant }) => withGrant(edited, providerArn, grant), policy);
+    grants.reduce((edited, { grant }) => withGrant(edited, providerArn, grant), policy);
 
   if (role) {
     if (!isOurs(role)) {
-      plan.notes.push(`Role ${name} was not made by iamkube. Pods get all that it already allows.`);
+      plan.notes.push(
+        `Role ${name} is not iamkube's: pods get all it allows, and its other users all that is added.`,
+      );
     }
     planSettings(plan, target, role, Tags, boundary);
     const accounts = members.map(({ grant }) => keyOfAccount(grant)).join(', ');
@@ -82,7 +86,7 @@ export async function planRole(
       action: 'create',
       summary: `create role ${name}`,
       details: [
-        ...differences(NO_TRUST, trust),
+        ...differences(NO_TRUST, trust, providerArn),
         ...(boundary ? [`permissions boundary ${boundary}`] : []),
         ...Tags.map(describeTag),
       ],
@@ -91,6 +95,23 @@ export async function planRole(
   }
   await planPolicies(plan, target, name, members, role);
   return role?.arn ?? `arn:${target.partition}:iam::${target.account}:role/${name}`;
+}
+
+/**
+ * Whether someone else's role, such as eksctl's, admits the account by itself. An inline policy
+ * still needs a statement of ours, by which `irsa delete` finds it.
+ */
+function isProvidedFor(
+  { spec, grant }: Member,
+  role: IamRole | undefined,
+  providerArn: string,
+): boolean {
+  if (!role || isOurs(role) || spec.attachPolicy || grant.subjectPattern) return false;
+  const theirs = withoutGrant(role.trust, providerArn, grant);
+  return (
+    differences(role.trust, theirs, providerArn).length === 0 &&
+    decide(theirs, providerArn, grant) === 'allow'
+  );
 }
 
 function boundaryOf(name: string, members: readonly Member[], role?: IamRole): string | undefined {

@@ -31,7 +31,10 @@ const specSchema = z.strictObject({
   metadata: metadataSchema,
   attachPolicyARNs: z.array(policyArn).nullish(),
   attachPolicy: z
-    .looseObject({ Statement: z.union([z.array(z.unknown()), z.looseObject({})]) })
+    .looseObject({
+      Version: z.enum(['2012-10-17', '2008-10-17']).optional(),
+      Statement: z.union([z.array(z.unknown()), z.looseObject({})]),
+    })
     .nullish(),
   attachRoleARN: z
     .string()

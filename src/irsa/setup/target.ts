@@ -3,12 +3,13 @@ import { clientConfig } from '../../aws/client-config.js';
 import type { AwsContext } from '../../aws/credentials/resolve.js';
 import { describeCluster, type EksCluster } from '../../aws/eks.js';
 import { type AwsAccount, callerAccount, createIam } from '../../aws/iam-client.js';
-import { isIssuerUrl, providerArnOf } from '../../aws/trust-policy/web-identity.js';
+import { providerArnOf } from '../../aws/trust-policy/web-identity.js';
 import { hasStatus, KubeClient } from '../../kube/client.js';
 import type { KubeconfigOptions } from '../../kube/kubeconfig.js';
 import { tokenFrom } from '../../token/issue.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
+import { checkIssuer } from '../discovery/documents.js';
 
 export interface TargetOptions extends KubeconfigOptions {
   readonly aws: AwsContext;
@@ -26,9 +27,13 @@ export interface Target extends AwsAccount {
   kube(): Promise<KubeClient>;
 }
 
-/** The `iss` of a cluster's ServiceAccount tokens. Undefined if it publishes no discovery. */
-export async function issuerOfCluster(kube: KubeClient): Promise<string | undefined> {
-  return (await kube.get<{ issuer?: string }>('/.well-known/openid-configuration'))?.issuer;
+/** The `iss` of a cluster's ServiceAccount tokens. */
+export async function issuerOfCluster(kube: KubeClient): Promise<string> {
+  const document = await kube.get<{ issuer?: string }>('/.well-known/openid-configuration');
+  if (document?.issuer) return document.issuer;
+  const message =
+    'the cluster publishes no issuer, as its --service-account-issuer is not an https URL';
+  throw new IamKubeError('irsa-issuer-invalid', message);
 }
 
 export async function withTarget<T>(
@@ -44,7 +49,8 @@ export async function withTarget<T>(
   const fromKubeconfig = (): KubeClient => (client ??= KubeClient.from(options));
 
   async function connect(issuer: string): Promise<KubeClient> {
-    if (!eks || options.kubeconfig || options.context) return checkIssuer(fromKubeconfig(), issuer);
+    const isNamed = !!(options.kubeconfig || options.context);
+    if (!eks || isNamed) return checkSameIssuer(fromKubeconfig(), issuer, isNamed);
     client = await connectToEks(eks, options);
     return client;
   }
@@ -53,10 +59,7 @@ export async function withTarget<T>(
     const issuer = eks
       ? issuerOfEks(eks)
       : (options.issuer ?? (await issuerOfCluster(fromKubeconfig())));
-    if (!issuer || !isIssuerUrl(issuer) || /\.svc(\.cluster\.local)?$/.test(issuer)) {
-      const message = `AWS cannot reach the issuer ${quote(issuer ?? '')}; it must be a public https URL with no query`;
-      throw new IamKubeError(options.issuer === undefined ? 'issuer-not-public' : 'usage', message);
-    }
+    checkIssuer(issuer);
     const account = await callerAccount(aws);
     const providerArn = providerArnOf(account, issuer);
     const kube = (): Promise<KubeClient> => (checked ??= connect(issuer));
@@ -84,14 +87,21 @@ async function connectToEks(eks: EksCluster, { aws, env }: TargetOptions): Promi
 }
 
 /** Keeps one cluster's ServiceAccounts from being pointed at roles that trust another. */
-async function checkIssuer(kube: KubeClient, issuer: string): Promise<KubeClient> {
+async function checkSameIssuer(
+  kube: KubeClient,
+  issuer: string,
+  isNamed: boolean,
+): Promise<KubeClient> {
   const actual = await issuerOfCluster(kube).catch((error: unknown) => {
-    // By default only administrators and ServiceAccounts may read it.
-    if (hasStatus(error, 403)) return issuer;
-    throw error;
+    if (!hasStatus(error, 403)) throw error;
+    // By default only administrators and ServiceAccounts may read it. Others must vouch for it.
+    if (isNamed) return issuer;
+    const message =
+      "you may not read the current context's issuer; name the cluster with --context";
+    throw new IamKubeError('setup-wrong-cluster', message);
   });
   if (actual === issuer) return kube;
   const { name } = kube.connection.context;
-  const message = `the cluster of context ${quote(name)} has the issuer ${quote(actual ?? '')}, not ${quote(issuer)}`;
+  const message = `the cluster of context ${quote(name)} has the issuer ${quote(actual)}, not ${quote(issuer)}`;
   throw new IamKubeError('setup-wrong-cluster', message);
 }

@@ -5,7 +5,8 @@ import type { TrustPolicy } from '../../aws/trust-policy/parse.js';
 import { IamKubeError } from '../../verdict/error.js';
 import type { Change } from './plan.js';
 import type { Target } from './target.js';
-import { differences, documentOf } from './trust-edit.js';
+import { differences } from './trust-diff.js';
+import { documentOf } from './trust-edit.js';
 
 /** Every account has at least this quota, so a smaller policy needs no look at it. */
 const DEFAULT_QUOTA = 2048;
@@ -18,7 +19,7 @@ export async function trustChange(
   edit: (policy: TrustPolicy) => TrustPolicy,
 ): Promise<Change[]> {
   const edited = edit(role.trust);
-  const details = differences(role.trust, edited);
+  const details = differences(role.trust, edited, providerArn);
   if (details.length === 0) return [];
   await checkQuota(iam, role.name, documentOf(edited, providerArn));
 

@@ -1,6 +1,6 @@
 // Edits only the statements whose Sid marks them as iamkube's for this provider. Every other one is
 // passed on as it was written. Every statement made here pins both `sub` and `aud`.
-import { evaluateTrust } from '../../aws/trust-policy/evaluate.js';
+import { evaluateTrust, type TrustResult } from '../../aws/trust-policy/evaluate.js';
 import {
   POLICY_VERSION,
   readTrustPolicy,
@@ -41,7 +41,6 @@ export function withGrant(policy: TrustPolicy, providerArn: string, grant: Grant
     : `${sidPrefix(providerArn)}A${digest(audience)}`;
   const earlier = policy.statements.find((statement) => statement.sid === sid);
   const others = withoutGrant(policy, providerArn, grant, sid);
-  if (!earlier && !subjectPattern && decide(others, providerArn, grant) === 'allow') return others;
 
   const subjects = subjectPattern
     ? [subjectOf({ ...grant, name: subjectPattern })]
@@ -102,7 +101,26 @@ export function grantedSubjects(policy: TrustPolicy, providerArn: string): strin
     .flatMap((statement) => exactSubjects(statement, providerArn));
 }
 
-export function decide(policy: TrustPolicy, providerArn: string, grant: Grant): string {
+/** Makes a quick test of which of many accounts our statements in a policy are about. */
+export function grantFinder<T extends AccountName>(
+  providerArn: string,
+  accounts: readonly T[],
+): (policy: TrustPolicy) => T[] {
+  const bySubject = new Map(accounts.map((account) => [subjectOf(account), account]));
+  const bySid = new Map(accounts.map((account) => [patternSid(providerArn, account), account]));
+  return (policy) => [
+    ...new Set([
+      ...grantedSubjects(policy, providerArn).flatMap((subject) => bySubject.get(subject) ?? []),
+      ...policy.statements.flatMap(({ sid = '' }) => bySid.get(sid) ?? []),
+    ]),
+  ];
+}
+
+export function decide(
+  policy: TrustPolicy,
+  providerArn: string,
+  grant: Grant,
+): TrustResult['decision'] {
   const identity = { providerArn, subject: subjectOf(grant), audience: grant.audience };
   return evaluateTrust(policy, webIdentityRequest(identity)).decision;
 }
@@ -113,24 +131,6 @@ export function documentOf(policy: TrustPolicy, providerArn: string): string {
   const Condition = { StringEquals: { [claimKey(providerArn, 'sub')]: NOBODY } };
   const Statement = [statementFor(providerArn, sidPrefix(providerArn) + NOBODY, 'Deny', Condition)];
   return JSON.stringify({ ...policy.source, Statement });
-}
-
-/** A line for each statement that goes (`-`) or comes (`+`); none if the two mean the same. */
-export function differences(before: TrustPolicy, after: TrustPolicy): string[] {
-  const only = (mark: string, these: TrustPolicy, those: TrustPolicy): string[] => {
-    const known = new Set(those.statements.map(meaningOf));
-    const rest = these.statements.filter((statement) => !known.has(meaningOf(statement)));
-    return rest.map(({ source }) => `${mark} ${JSON.stringify(source)}`);
-  };
-  return [...only('-', before, after), ...only('+', after, before)];
-}
-
-/** IAM reorders keys and lists, and turns a list of one into its item. */
-function meaningOf({ source: _, conditions, ...rest }: Statement): string {
-  const tests = conditions.map(({ operator, key, values }) =>
-    JSON.stringify([operator, key, [...values].sort()]),
-  );
-  return JSON.stringify([rest, tests.sort()]);
 }
 
 function patternSid(providerArn: string, account: AccountName): string {

@@ -5,7 +5,6 @@ import {
   readTrustPolicy,
   type TrustPolicy,
 } from '../../aws/trust-policy/parse.js';
-import { isIssuerUrl } from '../../aws/trust-policy/web-identity.js';
 import { decode } from '../../files/schema.js';
 import { type KeyPath, parseYaml, type YamlFile } from '../../files/yaml.js';
 import { messageOf } from '../../verdict/error.js';
@@ -29,7 +28,7 @@ const roleSchema = z.strictObject({
   trustPolicy: z.unknown().optional(),
 });
 const providerSchema = z.strictObject({
-  url: z.string().refine(isIssuerUrl, 'expected an https URL with no query'),
+  url: z.url({ protocol: /^https$/, error: 'expected an https URL' }),
   clientIds: z.array(z.string().min(1).max(255)).max(100).default(['sts.amazonaws.com']),
   certificateAuthority: z
     .string()

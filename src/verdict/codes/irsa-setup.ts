@@ -9,10 +9,6 @@ export const irsaSetupCodes = {
     cause: 'A policy to attach, or a permissions boundary, does not exist.',
     fix: 'Check its ARN, path included, with `aws iam list-policies`.',
   },
-  'issuer-not-public': {
-    cause: "The cluster's ServiceAccount issuer is not an https URL that AWS can fetch keys from.",
-    fix: 'Publish `iamkube irsa discovery` at a public URL, and put that first in --service-account-issuer.',
-  },
   'oidc-provider-missing': {
     cause: "The role's account has no IAM OIDC provider for the cluster's issuer.",
     fix: 'Run `iamkube irsa associate --approve` with credentials of that account.',
@@ -35,11 +31,99 @@ export const irsaSetupCodes = {
     fix: 'The message names it. Settle that first, or pass the flag that it suggests.',
   },
   'setup-wrong-cluster': {
-    cause: "The kubeconfig's cluster has another issuer than the one named.",
+    cause:
+      "The kubeconfig's cluster has another issuer than the one named, or does not let you check.",
     fix: 'Pass the right --context, or --role-only to leave ServiceAccounts alone.',
   },
   'setup-timeout': {
     cause: 'IAM did not show the changes in time, or something else keeps changing the same role.',
     fix: 'Run the command again: it goes on from the real state.',
+  },
+  'irsa-annotation-missing': {
+    cause: 'The ServiceAccount names no role.',
+    fix: 'Run `iamkube irsa create`, or annotate it with eks.amazonaws.com/role-arn.',
+  },
+  'irsa-webhook-absent': {
+    cause: "No admission webhook gives the account's new pods their role.",
+    fix: 'Look for pod-identity-webhook in `kubectl get mutatingwebhookconfigurations`; check its selectors, or run `iamkube irsa webhook`.',
+  },
+  'irsa-superseded': {
+    cause:
+      'The account has an EKS Pod Identity association, which the webhook prefers to its annotation.',
+    fix: "Delete the association to use IRSA, or check the association's role instead.",
+  },
+  'issuer-key-unpublished': {
+    cause:
+      "The issuer's public key set lacks a key of the cluster, so STS cannot verify tokens signed with it.",
+    fix: 'Publish the keys again with `iamkube irsa discovery`.',
+  },
+  'oidc-thumbprint-missing': {
+    cause:
+      "The issuer's certificate is from a private CA, which AWS trusts only by its thumbprint.",
+    fix: 'Add the thumbprint with `iamkube irsa associate --thumbprint`.',
+  },
+  'role-missing': {
+    cause: 'The role that the annotation names does not exist.',
+    fix: 'Correct the annotation, or make the role with `iamkube irsa create`.',
+  },
+  'role-arn-mismatch': {
+    cause: "The annotation differs from the role's ARN, mostly by leaving out its path.",
+    fix: "Put the role's whole ARN in the annotation, then make the pods again.",
+  },
+  'trust-principal-mismatch': {
+    cause: "The trust policy does not name the cluster's OIDC provider as a Federated principal.",
+    fix: 'Run `iamkube irsa create` with --role-name to add a statement for the account.',
+  },
+  'trust-action-missing': {
+    cause: 'The statement does not allow sts:AssumeRoleWithWebIdentity.',
+    fix: 'Set its Action to sts:AssumeRoleWithWebIdentity.',
+  },
+  'trust-key-mismatch': {
+    cause: "A condition's key does not begin with the issuer, or has https:// before it.",
+    fix: "Write the key as the issuer's host and path, followed by :sub or :aud.",
+  },
+  'trust-wildcard-literal': {
+    cause: 'A value has * or ? under StringEquals, where they are ordinary characters.',
+    fix: 'Write the exact value, or use StringLike if every match should have the role.',
+  },
+  'trust-subject-swapped': {
+    cause: 'The subject has the namespace and the name in the wrong order.',
+    fix: 'Write system:serviceaccount:NAMESPACE:NAME.',
+  },
+  'trust-subject-mismatch': {
+    cause: 'The trust policy admits other ServiceAccounts, and not this one.',
+    fix: "Add this account's subject to the condition. Keep the condition, or every pod gets the role.",
+  },
+  'trust-audience-mismatch': {
+    cause: "The trust policy expects another audience than the account's tokens have.",
+    fix: "Change the condition's value, or the account's audience annotation.",
+  },
+  'trust-condition-failed': {
+    cause: 'A further condition of the statement does not hold for this account.',
+    fix: 'Find out why it is there before you change its values.',
+  },
+  'trust-denied': {
+    cause: 'A Deny statement matches, and overrides every Allow.',
+    fix: 'Find out why it is there, then narrow it so that it spares this account.',
+  },
+  'trust-too-wide': {
+    cause:
+      'The trust policy admits ServiceAccounts of any namespace, so whoever can run a pod may get the role.',
+    fix: 'Pin sub to system:serviceaccount:NAMESPACE:NAME.',
+  },
+  'pod-not-injected': {
+    cause:
+      'A pod has no role: it is older than the annotation, opted out, or was made while the webhook was down.',
+    fix: 'Remove any opt-out, and make the pod again, as with `kubectl rollout restart`.',
+  },
+  'pod-outdated': {
+    cause:
+      'A pod has another role or token than a new one would get. Pods are changed only when they are made.',
+    fix: 'Make the pod again, and remove any AWS_ROLE_ARN or AWS_WEB_IDENTITY_TOKEN_FILE of its own.',
+  },
+  'pod-static-keys': {
+    cause:
+      'A container has access keys in its environment, and SDKs use those instead of the role.',
+    fix: "Remove AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY from the pod's template.",
   },
 } as const satisfies CodeTable;
