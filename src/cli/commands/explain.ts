@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Access } from '../../explain/sign-in/options.js';
 import * as arn from '../explain/arn.js';
+import * as irsa from '../explain/irsa.js';
 import { printSteps } from '../explain/print.js';
 import { addSourceFlags, type SourceFlags, sourcesFrom } from '../explain/sources.js';
 import * as token from '../explain/token.js';
@@ -12,6 +13,7 @@ import { describeTokenCommand } from '../token/plugin.js';
 const SUBCOMMANDS = [
   ['token', 'Decode a token or certificate, and show what each authenticator makes of it', token],
   ['arn', 'Show what the mappings make of a caller', arn],
+  ['irsa', "Say why a ServiceAccount's pods do not get their role", irsa],
 ] as const;
 
 interface Flags extends SourceFlags, Access {

@@ -1,0 +1,53 @@
+import { resolveAws } from '../../aws/credentials/resolve.js';
+import { explainIrsa, type IrsaQuestion } from '../../explain/irsa/explain.js';
+import { clusterFromFiles, iamFromFiles } from '../../explain/irsa/files.js';
+import { liveCluster, liveIam } from '../../explain/irsa/live.js';
+import type { Step } from '../../explain/step.js';
+import { readText } from '../../files/read.js';
+import { specFromFlags } from '../../irsa/setup/spec.js';
+import { KubeClient } from '../../kube/client.js';
+import { httpsGetter } from '../../net/get.js';
+import { parseCertificates } from '../../pki/pem.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import { awsSettingsFrom } from '../aws-flags.js';
+import type { Io } from '../io.js';
+import { terminalOf } from '../terminal.js';
+import type { ExplainIrsaFlags } from './irsa.js';
+import { printSteps } from './print.js';
+
+export async function runExplainIrsa(
+  target: string,
+  flags: ExplainIrsaFlags,
+  io: Io,
+): Promise<void> {
+  const [, namespace, name] = /^([^/]+)\/([^/]+)$/.exec(target) ?? [];
+  if (!name) throw new IamKubeError('usage', `expected NAMESPACE/NAME, not ${quote(target)}`);
+  const account = specFromFlags({ metadata: { namespace, name } }).metadata;
+  const { env } = io;
+  const { file: files, issuer, annotationPrefix } = flags;
+  const ca = flags.issuerCa && readText(flags.issuerCa);
+  const issuerCa = ca === undefined ? undefined : parseCertificates(ca, `${flags.issuerCa}`);
+
+  const readsIam = !files && !flags.trustPolicy && !flags.provider;
+  const iam = readsIam
+    ? liveIam(() => resolveAws(awsSettingsFrom(flags, io)))
+    : iamFromFiles(flags);
+  const kube = files ? undefined : KubeClient.from({ ...flags, env });
+  try {
+    const cluster = kube
+      ? liveCluster(kube, httpsGetter({ env, tls: { ca } }))
+      : clusterFromFiles(files ?? []);
+    const steps = collect({ account, cluster, iam, annotationPrefix, issuer, issuerCa });
+    printSteps(await terminalOf(io).progress(`Checking ${target}`, steps), flags.output, io);
+  } finally {
+    iam.close?.();
+    await kube?.close();
+  }
+}
+
+async function collect(question: IrsaQuestion): Promise<Step[]> {
+  const steps: Step[] = [];
+  for await (const step of explainIrsa(question)) steps.push(step);
+  return steps;
+}
