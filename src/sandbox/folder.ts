@@ -6,7 +6,7 @@ import { IamKubeError } from '../verdict/error.js';
 
 const MARKER = '.iamkube-sandbox';
 /** What one run leaves that the next must not find. */
-const STALE = ['cluster', 'cache', 'kubeconfig', 'env'];
+const STALE = ['cluster', 'cache', 'irsa', 'kubeconfig', 'env'];
 
 /** Where a sandbox keeps its files. */
 export interface Folder {

@@ -7,8 +7,10 @@ import { Parts } from '../serving/parts.js';
 import { IamKubeError } from '../verdict/error.js';
 import { startWebhook } from '../webhook/server.js';
 import { writeWebhookKubeconfig } from '../webhook/state-files.js';
+import { freePort } from './child.js';
 import { type Cluster, type ClusterOptions, startCluster } from './cluster.js';
 import { type Folder, openFolder } from './folder.js';
+import { issuerAt, serveIrsa, trustCluster } from './irsa.js';
 import {
   awsConfig,
   CLUSTER_ID,
@@ -33,7 +35,9 @@ export interface SandboxOptions {
   dir?: string;
   /** Default: a free one. */
   stsPort?: number;
-  /** Also starts etcd and kube-apiserver: from PATH if true, or from these paths. */
+  /** Of the cluster's OIDC issuer, `https://127.0.0.1:PORT`. Default: a free one. */
+  issuerPort?: number;
+  /** Also starts etcd and kube-apiserver, set up for IRSA: from PATH if true, or from these paths. */
   cluster?: boolean | ClusterOptions['programs'];
   /** How to run iamkube, for the kubeconfig. Default: `iamkube` from PATH. */
   command?: readonly string[];
@@ -105,8 +109,9 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
     AWS_EC2_METADATA_DISABLED: 'true',
     IAMKUBE_CACHE_DIR: join(folder.path, 'cache'),
   };
+  const issuerPort = options.issuerPort || (await freePort());
   const cluster = options.cluster
-    ? await addCluster(folder, webhookKubeconfig, options, parts)
+    ? await addCluster(folder, webhookKubeconfig, issuerPort, options, parts)
     : undefined;
   const env = {
     ...aws,
@@ -115,6 +120,8 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
       KUBECONFIG: folder.save('kubeconfig', kubeconfig(account, cluster, command, aws)),
     }),
   };
+  // Only now, as the pods' role is to have no profile, context or mapping.
+  if (cluster) trustCluster(account, cluster, issuerAt(issuerPort), folder);
   if (options.command) folder.save('bin/iamkube', launcher(command), 0o700);
   // Written last, so that a script can wait for it.
   const shell = folder.save('env', shellScript(env, join(folder.path, 'bin')));
@@ -131,6 +138,7 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
 async function addCluster(
   folder: Folder,
   webhookKubeconfig: string,
+  issuerPort: number,
   options: SandboxOptions,
   parts: Parts,
 ): Promise<Cluster> {
@@ -139,6 +147,7 @@ async function addCluster(
       dir: join(folder.path, 'cluster'),
       env: options.env ?? process.env,
       programs: typeof options.cluster === 'object' ? options.cluster : undefined,
+      issuer: issuerAt(issuerPort),
       flags: [`--authentication-token-webhook-config-file=${webhookKubeconfig}`],
     }),
   );
@@ -149,5 +158,6 @@ async function addCluster(
       subjects: [{ kind: 'Group', name: group }],
     });
   }
+  await serveIrsa(cluster, issuerPort, parts);
   return cluster;
 }

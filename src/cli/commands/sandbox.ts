@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { firstFailure } from '../../explain/step.js';
 import { commandLine } from '../../explain/words.js';
 import { readText } from '../../files/read.js';
+import { POD_ROLE } from '../../sandbox/irsa.js';
 import { ADMIN_CONTEXT, profileNames } from '../../sandbox/profiles.js';
 import { type Sandbox, startSandbox } from '../../sandbox/sandbox.js';
 import { parseAccount } from '../../sandbox/sts/account.js';
@@ -19,6 +20,7 @@ interface Flags {
   config?: string;
   dir?: string;
   stsPort?: number;
+  issuerPort?: number;
 }
 
 export function define(command: Command, io: Io): void {
@@ -32,6 +34,7 @@ export function define(command: Command, io: Io): void {
     )
     .option('--dir <folder>', 'keep the files here (default: a temporary folder)')
     .option('--sts-port <port>', 'port of the local STS (default: a free one)', port)
+    .option('--issuer-port <port>', "port of the cluster's OIDC issuer (default: a free one)", port)
     .action((flags: Flags) => run(flags, io));
   addExamples(command, 'iamkube sandbox --once', 'iamkube sandbox --cluster --dir sandbox');
 }
@@ -45,6 +48,7 @@ async function run(flags: Flags, io: Io): Promise<void> {
     configFile: flags.config,
     dir: flags.dir,
     stsPort: flags.stsPort,
+    issuerPort: flags.issuerPort,
     cluster: flags.cluster,
     command: [process.execPath, ...process.argv.slice(1, 2)],
     env: io.env,
@@ -60,6 +64,7 @@ async function run(flags: Flags, io: Io): Promise<void> {
 
     const next = suggestions(sandbox).map((line) => `  ${line}\n`);
     io.out(`\n${paint('bold', 'Try this in another terminal:')}\n\n${next.join('')}`);
+    if (sandbox.cluster) io.out('\nPods can get AWS roles here too: docs/irsa.md shows how.\n');
     io.out(`\nEdits to ${sandbox.files.config} take effect at once. Ctrl-C stops the sandbox.\n`);
     touring = false;
     await stopRequested;
@@ -69,7 +74,7 @@ async function run(flags: Flags, io: Io): Promise<void> {
 }
 
 function suggestions({ sts, cluster, clusterId, files }: Sandbox): string[] {
-  const names = profileNames(sts.account);
+  const names = profileNames(sts.account).filter((name) => name !== POD_ROLE);
   const role = names[sts.account.users.length] ?? names[0] ?? '';
   const stranger = names.includes('unmapped') ? 'unmapped' : role;
   const token = commandLine('iamkube', 'token', '-i', clusterId, '--profile', role);

@@ -1,0 +1,63 @@
+// IRSA for the sandbox's cluster: an issuer, the admission webhook, and a role to try them with.
+import { X509Certificate } from 'node:crypto';
+import { providerArnOf, providerName, thumbprintOf } from '../aws/trust-policy/web-identity.js';
+import { serveDiscovery } from '../irsa/discovery/server.js';
+import { NO_TRUST, withGrant } from '../irsa/setup/trust-edit.js';
+import { DEFAULT_SETTINGS } from '../irsa/webhook/settings.js';
+import { silentLogger } from '../serving/log.js';
+import type { Parts } from '../serving/parts.js';
+import type { Cluster } from './cluster.js';
+import type { Folder } from './folder.js';
+import { attachIrsaWebhook } from './irsa-webhook.js';
+import { type Account, arnOf } from './sts/account.js';
+
+const ADDRESS = '127.0.0.1';
+export const POD_ROLE = 'pod-reader';
+const { audience } = DEFAULT_SETTINGS;
+
+export function issuerAt(port: number): string {
+  return `https://${ADDRESS}:${port}`;
+}
+
+/** Serves the issuer that the cluster was started with, and gives its new pods their roles. */
+export async function serveIrsa(cluster: Cluster, port: number, parts: Parts): Promise<void> {
+  const keyPair = { certFile: cluster.files.cert, keyFile: cluster.files.key };
+  const listener = { address: ADDRESS, port, keyPair, logger: silentLogger };
+  parts.own(await serveDiscovery({ cluster: cluster.admin, ...listener }));
+  parts.own(await attachIrsaWebhook(cluster));
+}
+
+/**
+ * Makes the account trust the cluster, and adds the sample role unless it has one of that name.
+ * Both are also saved as the AWS CLI would print them, for `explain irsa`.
+ */
+export function trustCluster(
+  account: Account,
+  cluster: Cluster,
+  url: string,
+  folder: Folder,
+): void {
+  const provider = account.oidcProviders.find((it) => it.url === url) ?? {
+    url,
+    clientIds: [audience],
+  };
+  const others = account.oidcProviders.filter((it) => it !== provider);
+  account.oidcProviders = [...others, { ...provider, certificateAuthority: cluster.ca.cert }];
+
+  const grant = { namespace: 'default', name: 'reader', audience };
+  const trustPolicy = withGrant(NO_TRUST, providerArnOf(account, url), grant);
+  const own = account.roles.find(({ name }) => name === POD_ROLE);
+  const role = own ?? { name: POD_ROLE, path: '/', maxSessionDuration: 3600, trustPolicy };
+  if (!own) account.roles = [...account.roles, role];
+
+  const save = (name: string, value: object): string =>
+    folder.save(`irsa/${name}.json`, `${JSON.stringify(value, null, 2)}\n`);
+  save('role', {
+    Role: { Arn: arnOf(account, 'role', role), AssumeRolePolicyDocument: role.trustPolicy.source },
+  });
+  save('provider', {
+    Url: providerName(url),
+    ClientIDList: provider.clientIds,
+    ThumbprintList: [thumbprintOf(new X509Certificate(cluster.ca.cert))],
+  });
+}
