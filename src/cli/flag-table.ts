@@ -47,7 +47,7 @@ function camelCase(name: string): string {
 }
 
 export function findFlag(table: readonly Flag[], name: string): Flag | undefined {
-  if (name[0] !== '-') return undefined;
+  if (name[0] !== '-' || name.endsWith(',')) return undefined;
   return table.find(({ spec }) => spec.startsWith(`${name},`) || spec.split(' ').includes(name));
 }
 

@@ -43,7 +43,7 @@ export const credentialsCodes = {
   },
   'mfa-required': {
     cause: 'The profile has an mfa_serial, no session is cached, and there is no terminal.',
-    fix: 'Run the command that the message names in a terminal. Later calls use its session.',
+    fix: 'Run the command that the message names in a terminal. Later calls use its session, if the source is one that is cached.',
   },
   'mfa-invalid': {
     cause: 'What was typed at the MFA prompt is not six digits.',

@@ -1,0 +1,84 @@
+// The manual's own commands and code, against a real kube-apiserver.
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { envKeys, homeWith, signerOf } from '../src/aws/credentials/aws.fixture.js';
+import { blocksOf, runManual } from './support/manual.js';
+import { describeWith } from './support/programs.js';
+import { run } from './support/run.js';
+import { scratchDir } from './support/scratch.js';
+import { sessionArn, startSignedInCluster } from './support/signed-in-cluster.js';
+
+const [oneToken, clientNode] = blocksOf('docs/token-library.md', { language: 'js' });
+const [typed] = blocksOf('docs/token-library.md', { language: 'ts' });
+
+/** A user's project, with this package and the others of the examples installed. */
+function project(files) {
+  const dir = scratchDir(files);
+  mkdirSync(join(dir, 'node_modules'));
+  symlinkSync(resolve('.'), join(dir, 'node_modules/iamkube'));
+  for (const scope of ['@kubernetes', '@aws-sdk', '@types']) {
+    symlinkSync(resolve('node_modules', scope), join(dir, 'node_modules', scope));
+  }
+  return dir;
+}
+
+test.each([
+  ['main.mjs', oneToken],
+  ['main.cjs', "require('iamkube').getToken({ clusterId: 'demo' }).then((it) => console.log(it.token))"],
+])('%s gets a token', async (name, code) => {
+  const options = { cwd: project({ [name]: code }), env: homeWith({ env: envKeys('A') }) };
+  const { stdout, stderr } = await run(process.execPath, [name], options);
+  expect([stderr, signerOf(stdout.split(' ')[0]).key]).toEqual(['', 'A']);
+});
+
+test("the types take an SDK's provider in ES modules and CommonJS, and refuse a mistake", async () => {
+  const wrong = "import { getToken } from 'iamkube';\ngetToken({ clusterId: 1 });";
+  const files = { 'a.mts': typed, 'b.cts': typed, 'wrong.mts': wrong };
+  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
+  const { stdout } = await run(resolve('node_modules/.bin/tsc'), [...flags, ...Object.keys(files)], { cwd: project(files) });
+  expect(stdout).toMatch(/^wrong\.mts\(2,\d+\): error TS2322[^\n]*\n$/);
+});
+
+describeWith(['kubernetes-1.34', 'etcd'], 'with a real cluster', (programs) => {
+  let cluster;
+  beforeAll(async () => {
+    // With no verdict cached, a token stops working the moment that STS says so.
+    cluster = await startSignedInCluster(programs, {
+      flags: ['--cache-ttl=0'],
+      apiServerFlags: ['--authentication-token-webhook-cache-ttl=0'],
+    });
+  });
+  afterAll(() => cluster?.close());
+
+  test('the commands of the manual sign kubectl in', async () => {
+    const { accessKeyId, secretAccessKey } = cluster.sts.account.users[0];
+    const env = homeWith({
+      credentials: `[dev]\naws_access_key_id = ${accessKeyId}\naws_secret_access_key = ${secretAccessKey}\n`,
+      env: { KUBECONFIG: cluster.writeKubeconfig('nobody', {}) },
+    });
+    const result = await runManual('docs/eks-credentials.md', { programs: { kubectl: programs.kubectl }, env });
+    expect(result).toMatchObject({ code: 0, stderr: '' });
+    expect(result.stdout).toMatch(/Username +alice\n.*k8s-aws-v1\..*k8s-aws-v1\./s);
+  });
+
+  test('@kubernetes/client-node keeps working after its first token has expired', async () => {
+    const { connect } = await import(join(project({ 'connect.mjs': clientNode }), 'connect.mjs'));
+    const { sts } = cluster;
+    const sessions = [];
+    const credentials = async () => {
+      sessions.push(sts.credentialsFor(sessionArn('viewer'), { lifetimeMs: 600_000 }));
+      return sessions.at(-1);
+    };
+    const options = { server: cluster.url, caData: btoa(cluster.ca.cert), clusterId: 'demo', env: homeWith() };
+    const names = async (api) => (await api.listNamespace()).items.map(({ metadata }) => metadata.name);
+    const api = connect({ ...options, credentials, now: () => Date.now() + sts.clockOffsetMs });
+    await vi.waitFor(async () => expect(await names(api)).toContain('default'), { timeout: 30_000 });
+    const stale = connect({ ...options, credentials: sessions[0] });
+    expect(await names(stale)).toContain('default');
+
+    // Four minutes is as far as the webhook's own clock lets a token be dated ahead.
+    sts.clockOffsetMs = 0;
+    expect(sessions).toHaveLength(1);
+  });
+});
