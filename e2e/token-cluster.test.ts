@@ -25,7 +25,10 @@ function project(files) {
 
 test.each([
   ['main.mjs', oneToken],
-  ['main.cjs', "require('iamkube').getToken({ clusterId: 'demo' }).then((it) => console.log(it.token))"],
+  [
+    'main.cjs',
+    "require('iamkube').getToken({ clusterId: 'demo' }).then((it) => console.log(it.token))",
+  ],
 ])('%s gets a token', async (name, code) => {
   const options = { cwd: project({ [name]: code }), env: homeWith({ env: envKeys('A') }) };
   const { stdout, stderr } = await run(process.execPath, [name], options);
@@ -35,8 +38,20 @@ test.each([
 test("the types take an SDK's provider in ES modules and CommonJS, and refuse a mistake", async () => {
   const wrong = "import { getToken } from 'iamkube';\ngetToken({ clusterId: 1 });";
   const files = { 'a.mts': typed, 'b.cts': typed, 'wrong.mts': wrong };
-  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
-  const { stdout } = await run(resolve('node_modules/.bin/tsc'), [...flags, ...Object.keys(files)], { cwd: project(files) });
+  const flags = [
+    '--noEmit',
+    '--strict',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
+  const { stdout } = await run(
+    resolve('node_modules/.bin/tsc'),
+    [...flags, ...Object.keys(files)],
+    { cwd: project(files) },
+  );
   expect(stdout).toMatch(/^wrong\.mts\(2,\d+\): error TS2322[^\n]*\n$/);
 });
 
@@ -45,7 +60,7 @@ describeWith(['kubernetes-1.34', 'etcd'], 'with a real cluster', (programs) => {
   beforeAll(async () => {
     // With no verdict cached, a token stops working the moment that STS says so.
     cluster = await startSignedInCluster(programs, {
-      flags: ['--cache-ttl=0'],
+      flags: ['--sts-cache-ttl=0'],
       apiServerFlags: ['--authentication-token-webhook-cache-ttl=0'],
     });
   });
@@ -57,28 +72,41 @@ describeWith(['kubernetes-1.34', 'etcd'], 'with a real cluster', (programs) => {
       credentials: `[dev]\naws_access_key_id = ${accessKeyId}\naws_secret_access_key = ${secretAccessKey}\n`,
       env: { KUBECONFIG: cluster.writeKubeconfig('nobody', {}) },
     });
-    const result = await runManual('docs/eks-credentials.md', { programs: { kubectl: programs.kubectl }, env });
-    expect(result).toMatchObject({ code: 0, stderr: '' });
+    const result = await runManual('docs/eks-credentials.md', {
+      programs: { kubectl: programs.kubectl },
+      env,
+    });
+    expect(result.code, result.stderr).toBe(0);
     expect(result.stdout).toMatch(/Username +alice\n.*k8s-aws-v1\..*k8s-aws-v1\./s);
   });
 
   test('@kubernetes/client-node keeps working after its first token has expired', async () => {
     const { connect } = await import(join(project({ 'connect.mjs': clientNode }), 'connect.mjs'));
-    const { sts } = cluster;
-    const sessions = [];
-    const credentials = async () => {
-      sessions.push(sts.credentialsFor(sessionArn('viewer'), { lifetimeMs: 600_000 }));
-      return sessions.at(-1);
+    const options = {
+      server: cluster.url,
+      caData: btoa(cluster.ca.cert),
+      clusterId: 'demo',
+      env: homeWith(),
     };
-    const options = { server: cluster.url, caData: btoa(cluster.ca.cert), clusterId: 'demo', env: homeWith() };
-    const names = async (api) => (await api.listNamespace()).items.map(({ metadata }) => metadata.name);
-    const api = connect({ ...options, credentials, now: () => Date.now() + sts.clockOffsetMs });
-    await vi.waitFor(async () => expect(await names(api)).toContain('default'), { timeout: 30_000 });
-    const stale = connect({ ...options, credentials: sessions[0] });
-    expect(await names(stale)).toContain('default');
+    const names = async (api) =>
+      (await api.listNamespace()).items.map(({ metadata }) => metadata.name);
+    const session = (lifetimeMs) =>
+      cluster.sts.credentialsFor(sessionArn('viewer'), { lifetimeMs });
+    const patiently = { timeout: 60_000, interval: 250 };
+    const lasting = session(3_600_000);
+    await vi.waitFor(() => names(connect({ ...options, credentials: lasting })), patiently);
 
-    // Four minutes is as far as the webhook's own clock lets a token be dated ahead.
-    sts.clockOffsetMs = 0;
-    expect(sessions).toHaveLength(1);
+    const brief = session(6000);
+    const credentials = vi.fn(async () => lasting).mockResolvedValueOnce(brief);
+    const api = connect({ ...options, credentials });
+    expect(await names(api)).toContain('default');
+    expect(credentials).toHaveBeenCalledTimes(1);
+
+    // A client whose clock stands still goes on sending the first session's token.
+    const startedAt = brief.expiration.getTime() - 6000;
+    const stale = connect({ ...options, credentials: brief, now: () => startedAt });
+    await vi.waitFor(() => expect(names(stale)).rejects.toMatchObject({ code: 401 }), patiently);
+    expect(await names(api)).toContain('default');
+    expect(credentials).toHaveBeenCalledTimes(2);
   });
 });

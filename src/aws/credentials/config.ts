@@ -15,6 +15,9 @@ export interface Profile {
   readonly inCredentialsFile: Section;
 }
 
+type Sections = ReadonlyMap<string, Section>;
+type SharedFilePaths = Record<'config' | 'credentials', string[]>;
+
 const EMPTY: Section = new Map();
 
 /** Expands `~` and `$NAME`, as the AWS CLI does in the paths of its files. */
@@ -24,7 +27,7 @@ export function expandPath(path: string, env: Env): string {
     .replace(/^~(?=$|[/\\])/, () => homeOf(env));
 }
 
-export function sharedFilePaths(settings: AwsSettings): Record<'config' | 'credentials', string[]> {
+export function sharedFilePaths(settings: AwsSettings): SharedFilePaths {
   const { env, configFiles, credentialsFiles } = settings;
   const paths = (given: readonly string[] | undefined, otherwise: string): string[] =>
     (given?.length ? given : [otherwise]).map((path) => expandPath(path, env));
@@ -47,15 +50,13 @@ export class AwsConfig {
   /** What chose the profile; undefined when it is `default` for want of a choice. */
   readonly profileFrom: string | undefined;
   /** By kind and name, such as `profile prod` or `sso-session corp`. */
-  readonly #config = new Map<string, Section>();
-  readonly #credentials = new Map<string, Section>();
+  readonly #config: Sections;
+  readonly #credentials: Sections;
 
   constructor(settings: AwsSettings, snapshot = new Snapshot()) {
     this.settings = settings;
     this.snapshot = snapshot;
-    const paths = sharedFilePaths(settings);
-    for (const path of paths.config) this.#merge(this.#config, path, configSectionName);
-    for (const path of paths.credentials) this.#merge(this.#credentials, path, (name) => name);
+    [this.#config, this.#credentials] = parseSharedFiles(snapshot, sharedFilePaths(settings));
 
     const chosen = settings.profile
       ? { value: settings.profile, from: '--profile' }
@@ -109,18 +110,36 @@ export class AwsConfig {
     const keys = new Map([...inConfigFile, ...inCredentialsFile]);
     return { name, keys, inConfigFile, inCredentialsFile };
   }
+}
 
-  #merge(into: Map<string, Section>, path: string, nameOf: (header: string) => string): void {
-    const bytes = this.snapshot.read(path);
-    if (!bytes) return;
+/** `update-kubeconfig --convert` resolves thousands of users against one snapshot. */
+const parsed = new WeakMap<Snapshot, { paths: string; files: [Sections, Sections] }>();
+
+function parseSharedFiles(snapshot: Snapshot, paths: SharedFilePaths): [Sections, Sections] {
+  const earlier = parsed.get(snapshot);
+  if (earlier?.paths === JSON.stringify(paths)) return earlier.files;
+  const files: [Sections, Sections] = [
+    merge(snapshot, paths.config, configSectionName),
+    merge(snapshot, paths.credentials, (name) => name),
+  ];
+  parsed.set(snapshot, { paths: JSON.stringify(paths), files });
+  return files;
+}
+
+function merge(snapshot: Snapshot, paths: string[], nameOf: (header: string) => string): Sections {
+  const merged = new Map<string, Section>();
+  for (const path of paths) {
+    const bytes = snapshot.read(path);
+    if (!bytes) continue;
     // Within one file, the later of [default] and [profile default] replaces the other whole.
     const sections = new Map<string, Section>();
     for (const [header, keys] of parseIni(bytes, path)) sections.set(nameOf(header), keys);
     for (const [name, keys] of sections) {
-      const earlier = into.get(name);
-      into.set(name, earlier ? new Map([...earlier, ...keys]) : keys);
+      const earlier = merged.get(name);
+      merged.set(name, earlier ? new Map([...earlier, ...keys]) : keys);
     }
   }
+  return merged;
 }
 
 function configSectionName(header: string): string {
