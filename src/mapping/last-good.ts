@@ -4,11 +4,12 @@ import { type Entry, type Mappings, SECTIONS } from './model.js';
 import { permissionSetOf } from './subject.js';
 import type { Work } from './work.js';
 
-/**
- * A comment, a whole ARN, or another word. Whole, so that `role/admin2` does not keep
- * `role/admin` alive, nor a role's ARN its account. An ARN may follow a key with no space.
- */
-const TOKEN = /(?<!\S)#.*|arn:aws[\w-]*:(?:iam|sts)::[^\s"'[\]{}]+|\w[\w+=.@-]*/gi;
+/** JSON has no comments, but whoever writes one there means to take the entry out. */
+const COMMENT = /(?<!\S)(?:#.*|\/\/.*|\/\*[\s\S]*?(?:\*\/|$))/;
+/** Taken whole, so that `role/admin2` does not keep `role/admin` alive, nor a role its account. */
+const ARN = /arn:aws[\w-]*:(?:iam|sts)::[^\s"'[\]{}]+/;
+const WORD = /\w[\w+=.@-]*/;
+const TOKEN = new RegExp(`${COMMENT.source}|(${ARN.source}|${WORD.source})`, 'gi');
 
 /** The entries of `previous` that still count although their section is broken in `next`. */
 export function* keepLastGood(previous: readonly Entry[], next: Mappings): Work<Entry[]> {
@@ -29,9 +30,9 @@ export function* keepLastGood(previous: readonly Entry[], next: Mappings): Work<
 
 function* wordsOutsideComments(text: string): Work<Set<string>> {
   const words = new Set<string>();
-  for (const [token] of text.matchAll(TOKEN)) {
+  for (const [, token] of text.matchAll(TOKEN)) {
     yield;
-    if (token.startsWith('#')) continue;
+    if (!token) continue;
     const word = token.toLowerCase().replaceAll('\\/', '/');
     words.add(word.endsWith(',') ? word.slice(0, -1) : word);
     // Under strict user IDs an entry remembers its role without the path.

@@ -52,6 +52,9 @@ function addGrantFlags(command: Command): Command {
 
 function grantOf({ username, groups = [] }: GrantFlags): Required<GrantFlags> {
   if (!username) throw usage('--username is empty');
+  // Go's YAML parser gives up on some of these, and EKS would then drop the whole list.
+  const unsafe = [username, ...groups].find((name) => /[\p{C}\p{Zl}\p{Zp}]/u.test(name));
+  if (unsafe) throw usage(`${quote(unsafe)} holds a control character`);
   return { username, groups: groups.map((group) => group.trim()).filter(Boolean) };
 }
 

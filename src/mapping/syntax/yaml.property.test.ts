@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { withSlips } from '../slips.fixture.js';
 import { JsonReader } from './json.js';
 import { scalarOffsets } from './scalar-offsets.js';
 import { child, SyntaxFault } from './tree.js';
@@ -47,18 +48,6 @@ const blockList = fc
 const jsonText = fc
   .jsonValue({ maxDepth: 2 })
   .map((it) => JSON.stringify({ list: [{ it }, 'b'] }, null, 1));
-const slip = fc.tuple(
-  fc.nat(),
-  fc.nat(2),
-  fc.constantFrom('', ...' \n\t#:-,"\'[]{}|>?&*\\', '\r\n', '\n---\n'),
-);
-const withSlips = (text) =>
-  fc.tuple(text, fc.array(slip, { maxLength: 2 })).map(([clean, slips]) =>
-    slips.reduce((it, [seed, cut, put]) => {
-      const at = seed % (it.length + 1);
-      return it.slice(0, at) + put + it.slice(at + cut);
-    }, clean),
-  );
 
 test('a list read item by item gives the tree that the whole text does, or the refusal', () => {
   fc.assert(

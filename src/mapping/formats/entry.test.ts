@@ -1,0 +1,247 @@
+import { describe, expect, test } from 'vitest';
+import { role, serve, session, user } from '../mapping.fixture.js';
+import { parseAwsAuth } from './aws-auth.js';
+import { parseDynamicFile } from './dynamic-file.js';
+import { parseIdentityMappings } from './identity-mapping.js';
+import { parseServerConfig } from './server-config.js';
+
+const NO = 'identity-not-mapped';
+const codes = ({ report }) => report.findings.map(({ code }) => code);
+
+const FORMATS = {
+  'aws-auth': (mapRoles) => parseAwsAuth({ mapRoles: JSON.stringify(mapRoles) }),
+  'server config': (mapRoles) =>
+    parseServerConfig(JSON.stringify({ server: { mapRoles } }), 'f').mappings,
+  'dynamic file': (mapRoles) => parseDynamicFile(JSON.stringify({ mapRoles }), 'f'),
+  objects: (roles) =>
+    parseIdentityMappings(
+      roles
+        .map(({ rolearn: arn, ...rest }, n) => ({
+          metadata: { name: `m${n}` },
+          spec: { arn, ...rest },
+        }))
+        .reverse(),
+    ),
+};
+
+describe.each(Object.entries(FORMATS))('in %s', (format, parse) => {
+  const other = { rolearn: role('other'), username: 'other' };
+  const admin = { rolearn: role('Admin'), username: 'admin', groups: ['system:masters'] };
+
+  test('the last duplicate wins, and groups are not merged', async () => {
+    const served = await serve(parse([admin, { rolearn: role('ADMIN'), groups: ['view'] }]));
+    expect(await served.who(session('Admin'))).toEqual([role('Admin'), 'view']);
+    expect(codes(served)).toEqual(['mapping-shadowed']);
+  });
+
+  test.each([
+    [{ groups: 'system:masters' }, ['admin']],
+    [{ groups: ['view', 7] }, ['admin', 'view']],
+    [{ groups: [['system:masters']] }, ['admin']],
+    [{ username: 12345 }, 'mapping-wrong-type'],
+    [{ username: ['admin'] }, 'mapping-wrong-type'],
+    [{ rolearn: [role('Admin')] }, NO],
+  ])('%j grants nothing, and leaves the others alone', async (fault, expected) => {
+    const served = await serve(parse([{ ...admin, ...fault }, other]));
+    expect(await served.who(session('Admin'))).toEqual(expected);
+    expect(await served.who(session('other'))).toEqual(['other']);
+    expect(codes(served)).toEqual(['mapping-wrong-type']);
+  });
+
+  test('a mistyped duplicate does not bring back the entry before it', async () => {
+    const { who } = await serve(parse([admin, { ...admin, username: true }]));
+    expect(await who(session('Admin'))).toBe('mapping-wrong-type');
+  });
+
+  test.each([
+    [role('*'), 'mapping-arn-wildcard'],
+    [role('*/Kim'), 'mapping-arn-wildcard'],
+    [role('Kim', '*'), 'mapping-arn-wildcard'],
+    ['arn:aws:iam::111122223333:instance-profile/Kim', 'mapping-arn-instance-profile'],
+    ['arn:aws:iam::111122223333:group/Kim', 'mapping-arn-invalid'],
+    ['arn:aws:iam:us-east-1:111122223333:role/Kim', 'mapping-arn-invalid'],
+    ['arn:aws:sts::111122223333:role/Kim', 'mapping-arn-invalid'],
+    [`${role('Kim')} `, 'mapping-arn-invalid'],
+    [role('\u212aim'), 'mapping-arn-invalid'],
+    ['Kim', 'mapping-arn-invalid'],
+    ['', 'mapping-no-subject'],
+  ])('%j stays dead', async (rolearn, code) => {
+    const served = await serve(parse([{ ...admin, rolearn }]));
+    expect(await served.who(session('Kim'))).toBe(NO);
+    expect(codes(served)).toEqual([code]);
+  });
+
+  test('a session ARN stands for its role, except in aws-auth', async () => {
+    const served = await serve(parse([{ rolearn: session('Admin', 'one'), username: 'u' }]));
+    const isDead = format === 'aws-auth';
+    expect(await served.who(session('Admin', 'one'))).toEqual(isDead ? NO : ['u']);
+    expect(codes(served)).toEqual(isDead ? ['mapping-arn-session'] : []);
+  });
+
+  test('an unknown key is ignored, with a suggestion', async () => {
+    const { who, report } = await serve(parse([{ ...other, group: ['system:masters'] }]));
+    expect(await who(session('other'))).toEqual(['other']);
+    expect(report.findings[0].message).toBe('unknown key "group"; did you mean "groups"?');
+  });
+});
+
+describe('the YAML of aws-auth', () => {
+  const roles = (text, options) => serve(parseAwsAuth({ mapRoles: text }), options);
+
+  test.each(['', ' \n', '""', "''", '[]', '# none\n', 'null', '---\n'])(
+    '%j is empty',
+    async (text) => {
+      expect((await roles(text)).report).toMatchObject({ findings: [], brokenSections: [] });
+    },
+  );
+
+  test('a missing dash is reported, and the later keys count', async () => {
+    const text = `- rolearn: ${role('a')}\n  username: a\n  rolearn: ${role('b')}\n`;
+    const { who, findings } = await roles(text);
+    expect([await who(session('a')), await who(session('b'))]).toEqual([NO, ['a']]);
+    expect(findings).toEqual(['3 error mapping-repeated-key']);
+  });
+
+  test('what Go reads as a boolean or a map needs quotes', async () => {
+    const { who, findings } = await roles(
+      `- {rolearn: "${role('a')}", username: a, groups: [no, "no", !!str on]}\n- rolearn: ${role('b')}\n  username: {{SessionName}}\n`,
+    );
+    expect(await who(session('a'))).toEqual(['a', 'no', 'on']);
+    expect(await who(session('b'))).toBe('mapping-wrong-type');
+    expect(findings).toEqual(['1 error mapping-wrong-type', '3 error mapping-wrong-type']);
+  });
+
+  test('anchors and merges work in a long list', async () => {
+    const rest = Array.from({ length: 300 }, (_, n) => `- <<: *a\n  rolearn: ${role(`r${n}`)}\n`);
+    const { who, findings } = await roles(
+      `- &a {rolearn: "${role('a')}", username: u, groups: [g]}\n${rest.join('')}`,
+    );
+    expect(await who(session('r299'))).toEqual(['u', 'g']);
+    expect(findings).toEqual([]);
+  });
+
+  test('a fault late in a long list withdraws all of it, and has the right line', async () => {
+    const good = Array.from({ length: 500 }, (_, n) => `- rolearn: ${role(`r${n}`)}\n`).join('');
+    const { who, findings } = await roles(`${good}- rolearn: "open\n`);
+    expect(await who(session('r0'))).toBe(NO);
+    expect(findings).toEqual(['501 error mapping-syntax']);
+  });
+
+  test('only the first document counts, as in Go', async () => {
+    const { who, findings } = await roles(
+      `- rolearn: ${role('a')}\n---\n- rolearn: ${role('b')}\n`,
+    );
+    expect([await who(session('a')), await who(session('b'))]).toEqual([[role('a')], NO]);
+    expect(findings).toEqual(['3 error mapping-syntax']);
+  });
+
+  const bomb = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} [*a${n}, *a${n}]\n`).join('');
+  test.each([
+    [`rolearn: ${role('a')}\n`, /is a map, not a list/],
+    ['- *\n', /not valid YAML/],
+    ['- "a\\"\n', /no closing quote/],
+    ['- <<: a\n', /can only merge maps/],
+    ['['.repeat(100_000), /nested more than 100 deep/],
+    [`- &a0 x\n${bomb}`, /aliases expand to more than 16 MiB/],
+    [`[${'a,'.repeat(170_000)}]`, /must be a block list or valid JSON/],
+  ])('bad text %# breaks the section', { timeout: 60_000 }, async (text, message) => {
+    const { report } = await roles(text);
+    expect(report.brokenSections).toEqual(['mapRoles']);
+    expect(report.findings).toMatchObject([{ message: expect.stringMatching(message) }]);
+  });
+
+  test('the keys of the ConfigMap itself do not ignore case', async () => {
+    const data = { maproles: `- rolearn: ${role('a')}`, owner: 'platform' };
+    const served = await serve(parseAwsAuth(data));
+    expect(await served.who(session('a'))).toBe(NO);
+    expect(codes(served)).toEqual(['mapping-unknown-key']);
+  });
+
+  test.each([
+    ['sso: Ops', 'mapping-sso-invalid'],
+    ['sso: {permissionSetName: "*", accountID: "111122223333"}', 'mapping-sso-invalid'],
+    ['sso: {permissionSetName: Ops}', 'mapping-sso-invalid'],
+    [
+      'sso: {permissionSetName: Ops, accountID: "111122223333", partition: x}',
+      'mapping-sso-invalid',
+    ],
+    ['sso: {permissionSetName: Ops, accountID: "1111"}', 'mapping-account-invalid'],
+    [`{sso: {permissionSetName: Ops}, rolearn: "${role('a')}"}`, 'mapping-no-subject'],
+    [`userarn: ${user('a')}`, 'mapping-unknown-key'],
+    [role('a'), 'mapping-wrong-type'],
+  ])('the role entry %s is ignored', async (text, code) => {
+    const served = await roles(`- ${text}\n`, { ssoRoleMatch: true });
+    expect(served.store.index.winners.size).toBe(0);
+    expect(codes(served)[0]).toBe(code);
+  });
+});
+
+describe('a dynamic file', () => {
+  const file = (content, options) => serve(parseDynamicFile(JSON.stringify(content), 'f', options));
+
+  test('under strict user IDs, the ID must match, and the ARN if there is one', async () => {
+    const mapRoles = [
+      { userid: 'AROA1', rolearn: role('team/a'), username: 'a' },
+      { userid: 'AROA2', username: 'b' },
+      { rolearn: role('c'), username: 'c' },
+      { userid: 'AROA4', rolearn: session('d'), username: 'd' },
+    ];
+    const served = await file({ mapRoles, mapAccounts: ['444455556666'] }, { userIdStrict: true });
+    const { who } = served;
+    expect(await who(session('a'), 'AROA1')).toEqual(['a']);
+    expect(await who(session('a'), 'aroa1')).toBe(NO);
+    expect(await who(session('x'), 'AROA1')).toBe(NO);
+    expect(await who(session('x'), 'AROA2')).toEqual(['b']);
+    expect(await who(session('c'), 'AROA3')).toBe(NO);
+    expect(await who(session('d'), 'AROA4')).toBe(NO);
+    expect(await who(user('e', '444455556666'), 'AROA1')).toEqual([user('e', '444455556666')]);
+    expect(codes(served)).toEqual(['mapping-no-subject', 'mapping-arn-session']);
+  });
+
+  test('its version is read, its keys ignore case, and it holds no sso', async () => {
+    const content = {
+      version: '7',
+      LastUpdatedDateTime: '17',
+      MAPROLES: [{ sso: {} }],
+      mapUser: [1],
+    };
+    const served = await file(content);
+    expect(served.report.mappings).toMatchObject({ version: '7', lastUpdatedDateTime: '17' });
+    expect(codes(served)).toEqual(['mapping-sso-invalid', 'mapping-unknown-key']);
+  });
+
+  test('of a list given twice, the last counts', async () => {
+    const text = '{"mapAccounts": ["111122223333"], "mapAccounts": []}';
+    expect(await (await serve(parseDynamicFile(text, 'f'))).who(user('a'))).toBe(NO);
+  });
+});
+
+describe('a server config', () => {
+  const roles = Array.from({ length: 500 }, (_, n) => `  - roleARN: ${role(`r${n}`)}\n`).join('');
+
+  test('its other keys keep their lines after a long list', () => {
+    const { mappings, settings } = parseServerConfig(
+      `Server:\n  maproles:\n${roles}  port: 1\n`,
+      'f',
+    );
+    expect(mappings.entries).toHaveLength(500);
+    expect(mappings.findings).toEqual([]);
+    expect(settings.errorAt(['Server', 'port'], 'low').message).toBe('f:503:3: low');
+  });
+
+  test('broken YAML throws with its line', () => {
+    const text = `server:\n  mapRoles:\n${roles}  - a: b: c\n`;
+    expect(() => parseServerConfig(text, 'f')).toThrow(/^f:503:8: /);
+  });
+});
+
+test('of duplicate objects the newest wins, in whatever order they come', async () => {
+  const object = (name, creationTimestamp) => ({
+    metadata: { name, creationTimestamp },
+    spec: { arn: user('a'), username: name },
+  });
+  const objects = [object('z', '2026-01-01T00:00:00Z'), object('b', '2026-02-01T00:00:00Z')];
+  for (const order of [objects, objects.toReversed()]) {
+    expect(await (await serve(parseIdentityMappings(order))).who(user('a'))).toEqual(['b']);
+  }
+});

@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import * as cases from './cases.fixture.js';
+import { parseMappingFile } from './formats/any-file.js';
+import { parseAwsAuth } from './formats/aws-auth.js';
+import { keepLastGood } from './last-good.js';
+import { buildIndex } from './lookup.js';
+import { identityOf, manifestOf, role, session } from './mapping.fixture.js';
+import { withSlips } from './slips.fixture.js';
+import { finish } from './work.js';
+
+const FILES = [
+  manifestOf(cases.brokenYaml),
+  manifestOf(cases.accountIds),
+  `server:\n  mapRoles:\n  - rolearn: ${role('a')}\n    groups: [g]\n`,
+  `kind: IAMIdentityMapping\nspec: {arn: "${role('a')}", username: u}\n`,
+  JSON.stringify({ mapRoles: [{ rolearn: role('a'), groups: ['g'] }], mapAccounts: [] }),
+];
+
+test('a damaged file never throws, and each finding is on one of its lines', () => {
+  fc.assert(
+    fc.property(withSlips(fc.constantFrom(...FILES)), (text) => {
+      for (const { line } of parseMappingFile(text, 'f').flatMap(({ findings }) => findings)) {
+        expect(line >= 1 && line <= text.split('\n').length).toBe(true);
+      }
+    }),
+  );
+});
+
+test('a damaged ARN matches the role only if it still has its partition, account and name', () => {
+  const caller = identityOf(session('Admin'));
+  fc.assert(
+    fc.property(withSlips(fc.constantFrom(role('Admin'), role('team/Admin'))), (rolearn) => {
+      const { entries } = finish(parseAwsAuth({ mapRoles: JSON.stringify([{ rolearn }]) }));
+      const matched = finish(buildIndex(entries)).find(caller) !== undefined;
+      expect(matched).toBe(/^arn:aws:iam::111122223333:role\/([!-)+-~]+\/)?Admin$/.test(rolearn));
+    }),
+  );
+});
+
+test('broken text keeps only entries that were there, and that it still names', () => {
+  const { mapRoles } = cases.rolePath;
+  const { entries } = finish(parseAwsAuth({ mapRoles }));
+  fc.assert(
+    fc.property(withSlips(fc.constant(mapRoles)), (text) => {
+      const lines = text.split('\n').map((line) => line.replace(/(^|\s)#.*/, ''));
+      for (const entry of finish(keepLastGood(entries, { broken: { mapRoles: text } }))) {
+        expect(entries).toContain(entry);
+        expect(lines.join().replaceAll('\\/', '/')).toContain(entry.subject);
+      }
+    }),
+  );
+});
