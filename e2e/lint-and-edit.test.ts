@@ -156,8 +156,8 @@ describeWith(['kubernetes-1.34', 'etcd'], 'lint, diff and edits on a cluster', (
   test('someone who may not read aws-auth is told so', async () => {
     const { cert, key } = await createCertificate({
       issuer: cluster.ca,
-      subject: 'CN=nobody',
-      usage: 'client',
+      commonName: 'nobody',
+      usages: ['clientAuth'],
       lifetimeMs: 3_600_000,
     });
     const kubeconfig = cluster.writeKubeconfig('nobody', {

@@ -4,8 +4,14 @@ export interface LinePosition {
   readonly column: number;
 }
 
+/** YAML takes a lone CR for a line break, and the `yaml` package does not. Offsets stay the same. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r(?!\n)/g, '\n');
+}
+
 /** Turns offsets into lines and columns, reading the text only as far as it is asked about. */
-export function lineFinder(text: string): (offset: number) => LinePosition {
+export function lineFinder(written: string): (offset: number) => LinePosition {
+  const text = withLineFeeds(written);
   const starts = [0];
   let nextBreak = text.indexOf('\n');
   return (offset) => {

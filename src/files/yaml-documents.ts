@@ -1,4 +1,5 @@
 import { Composer, type CST, type Document, Lexer, Parser, YAMLParseError } from 'yaml';
+import { withLineFeeds } from './lines.js';
 
 /** The `yaml` package recurses, and running out of stack inside it can abort the process. */
 export const MAX_DEPTH = 100;
@@ -22,7 +23,7 @@ export function* yamlDocuments(
 
   function* tokens(): Generator<CST.Token> {
     let count = 0;
-    for (const lexeme of new Lexer().lex(text)) {
+    for (const lexeme of new Lexer().lex(withLineFeeds(text))) {
       yield* parser.next(lexeme);
       count = lexeme === '---' && parser.stack.length <= 1 ? 0 : count + 1;
       if (parser.stack.length <= MAX_DEPTH && count <= maxTokens) continue;

@@ -23,6 +23,10 @@ test('an empty file is null, and merges and zeros survive', () => {
   expect(parseYaml(text, 'f', { scalarsAsText: true }).value.b).toEqual({ id: '012', on: 'true' });
 });
 
+test('a lone CR ends a comment', () => {
+  expect(parseYaml('# note\ra: 1\r', 'f').value).toEqual({ a: 1 });
+});
+
 test('each document of several knows its own lines', () => {
   const [first, second] = parseYamlDocuments('a: 1\n---\nb:\n  c: 2\n', 'f');
   expect(first.value).toEqual({ a: 1 });

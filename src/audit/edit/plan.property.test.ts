@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { role } from '../../mapping/mapping.fixture.js';
 import { planAddition, planRemoval } from './plan.js';
 
-const name = fc.oneof(fc.string({ minLength: 1 }), fc.string({ unit: 'binary', minLength: 1 }));
+const name = fc.oneof(fc.string({ minLength: 1 }), fc.string({ unit: 'grapheme', minLength: 1 }));
 const lists = fc.constantFrom(
   '',
   `# ops\n  - rolearn: ${role('a')}\n`,

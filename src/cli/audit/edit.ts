@@ -36,6 +36,7 @@ export function addEditFlags(command: Command): Command {
     .option('--dry-run', 'show the change, and write nothing')
     .option('--force', 'write even if the last admin or a node role would go')
     .option('--admin-group <names>', 'groups that make an admin, beside system:masters', list)
+    .enablePositionalOptions(false)
     .configureHelp({ showGlobalOptions: true });
 }
 

@@ -123,6 +123,30 @@ test.each([
   expect(text.split('\n')[line - 1].slice(column - 1)).toMatch(/^staging/);
 });
 
+test("a server config's other keys are checked as the server would", async () => {
+  const config = `server:
+  prot: 1
+  port: high
+  mapUser: []
+  backendMode: [CRD, Mounted]
+`;
+  expect(await lint(config)).toEqual([
+    1,
+    '2 error file-invalid',
+    '3 error file-invalid',
+    '4 error mapping-unknown-key',
+    '5 error file-invalid',
+  ]);
+});
+
+test('a username with a reserved prefix can never sign in', async () => {
+  const server = {
+    mapUsers: [{ userarn: user('a'), username: 'aws:a' }],
+    reservedPrefixConfig: [{ backendmode: 'MountedFile', usernamePrefixReserveList: ['aws:'] }],
+  };
+  expect(await lint(stringify({ server }))).toEqual([1, '3 error mapping-reserved-prefix']);
+});
+
 test('text output has one line a finding, across documents and files', async () => {
   const one = scratchFile('one.yaml', `kind: Service\n---\n${objectOf(role('a'))}`);
   const two = scratchFile('two.yaml', `${objectOf(role('a'))}---\n${objectOf('\x1b[2J\nforged')}`);

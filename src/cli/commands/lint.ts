@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { lint } from '../../audit/lint.js';
+import type { FileSource } from '../../mapping/formats/any-file.js';
 import { readMappingFile } from '../../mapping/formats/read-file.js';
 import { describePlace, type Finding, type Mappings } from '../../mapping/model.js';
 import { codeOf, messageOf } from '../../verdict/error.js';
@@ -32,7 +33,7 @@ export function define(command: Command, io: Io): void {
     'helm template ./chart | iamkube lint - -o sarif',
   ).action(async (files: string[], flags: Flags) => {
     const sources = files.length > 0 ? readFiles(files, flags, io) : await readCluster(flags, io);
-    const findings = lint(sources, flags);
+    const findings = lint(await Promise.all(sources.map(withSettingsChecked)), flags);
     if (findings.some(({ severity }) => flags.strict || severity === 'error')) io.setExitCode(1);
 
     if (flags.output === 'text') return printText(findings, sources, io);
@@ -42,8 +43,15 @@ export function define(command: Command, io: Io): void {
   });
 }
 
+/** The server's code is loaded only for a server config. */
+async function withSettingsChecked(source: FileSource): Promise<Mappings> {
+  if (!source.settings) return source;
+  const { checkSettings } = await import('../audit/config-settings.js');
+  return { ...source, findings: source.findings.concat(checkSettings(source, source.settings)) };
+}
+
 /** A file that cannot be read fails the run, but does not hide the findings in the others. */
-function readFiles(files: readonly string[], flags: Flags, io: Io): Mappings[] {
+function readFiles(files: readonly string[], flags: Flags, io: Io): FileSource[] {
   const unrelated: unknown[] = [];
   const sources = [...new Set(files)].flatMap((file) => {
     try {

@@ -127,6 +127,11 @@ describe('the YAML of aws-auth', () => {
     expect(findings).toEqual(['501 error mapping-syntax']);
   });
 
+  test.each(['\r', '\x85', '\u2028'])('%j ends a comment, as in Go', async (lineBreak) => {
+    const { who } = await roles(`# note${lineBreak}- rolearn: ${role('a')}\n`);
+    expect(await who(session('a'))).toEqual([role('a')]);
+  });
+
   test('only the first document counts, as in Go', async () => {
     const { who, findings } = await roles(
       `- rolearn: ${role('a')}\n---\n- rolearn: ${role('b')}\n`,

@@ -6,7 +6,7 @@
 export function scalarOffsets(file: string, start: number, value: string): (at: number) => number {
   const style = file.charAt(start);
   let from = start;
-  if (style === '|' || style === '>') from = file.indexOf('\n', start) + 1;
+  if (style === '|' || style === '>') from = start + file.slice(start).search(/[\r\n]/);
   if (style === '"' || style === "'") from = start + 1;
 
   const offsets = new Uint32Array(value.length);

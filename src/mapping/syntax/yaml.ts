@@ -1,3 +1,4 @@
+import { withLineFeeds } from '../../files/lines.js';
 import { finish, type Work } from '../work.js';
 import { composeDocuments } from './compose.js';
 import { findLongLists, withoutLists } from './long-lists.js';
@@ -18,7 +19,9 @@ export function readYaml(text: string, longList = LONG_LIST): YamlDocuments {
   return finish(readYamlInSteps(text, longList));
 }
 
-export function* readYamlInSteps(text: string, longList = LONG_LIST): Work<YamlDocuments> {
+export function* readYamlInSteps(written: string, longList = LONG_LIST): Work<YamlDocuments> {
+  // Go ends a line at these too. Otherwise a comment could hide from lint an entry that EKS reads.
+  const text = withLineFeeds(written).replace(/[\x85\u2028\u2029]/g, '\n');
   const canCut = text.length > longList && !ANCHOR.test(text);
   const lists = canCut ? yield* findLongLists(text, longList) : [];
   if (lists.length > 0) {

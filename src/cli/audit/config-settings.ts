@@ -1,0 +1,56 @@
+// Lints the keys of a server config that are not mappings, by reading them as the server does.
+import { awsIamSettings } from '../../authn/aws-iam-settings.js';
+import { ConfigValue } from '../../files/go-config.js';
+import type { YamlFile } from '../../files/yaml.js';
+import { BACKEND_MODES, type Finding, findingAt, type Mappings } from '../../mapping/model.js';
+import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
+import { listenSettings, unknownConfigKeys } from '../../webhook/settings.js';
+
+export function checkSettings(mappings: Mappings, parse: () => YamlFile): Finding[] {
+  const faults: unknown[] = [];
+  const attempt = <T>(read: () => T): T | undefined => {
+    try {
+      return read();
+    } catch (error) {
+      faults.push(error);
+      return undefined;
+    }
+  };
+
+  const values = attempt(() => new ConfigValue(parse()));
+  const settings =
+    values &&
+    attempt(() => {
+      faults.push(...unknownConfigKeys(values));
+      attempt(() => listenSettings(values, {}));
+      // What the file leaves out may come from flags.
+      const backendMode = values.get('server').get('backendMode').present
+        ? undefined
+        : BACKEND_MODES;
+      const file = { path: undefined, text: '', values, mappings };
+      return awsIamSettings(file, { clusterId: 'lint', backendMode });
+    });
+
+  const reported = new Set(mappings.findings.map(({ line, column }) => `${line}:${column}`));
+  return faults
+    .map(asFinding)
+    .filter(({ line, column }) => !reported.has(`${line}:${column}`))
+    .concat(reservedUsernames(mappings, settings?.reservedPrefixes?.MountedFile ?? []));
+}
+
+function asFinding(error: unknown): Finding {
+  if (!(error instanceof IamKubeError) || !error.details?.line) throw error;
+  const { source, line, column, fault } = error.details;
+  const place = { source: `${source}`, line: Number(line), column: Number(column) };
+  return { ...place, severity: 'error', code: error.code, message: `${fault}` };
+}
+
+function reservedUsernames({ entries }: Mappings, prefixes: readonly string[]): Finding[] {
+  return entries.flatMap((entry) => {
+    const prefix = prefixes.find((it) => it && entry.username?.startsWith(it));
+    if (!prefix) return [];
+    const message = `${quote(entry.subject)} can never sign in: the prefix ${quote(prefix)} is reserved`;
+    return findingAt(entry, 'error', 'mapping-reserved-prefix', message);
+  });
+}
