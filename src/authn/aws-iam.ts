@@ -122,13 +122,13 @@ async function inTime(
   id: string,
   deadline: number,
 ): Promise<string | Refusal> {
+  const waitMs = Math.max(1, Math.min(EC2_WAIT_MS, deadline - performance.now()));
   let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<never>((_, reject) => {
-    const waitMs = Math.max(1, Math.min(EC2_WAIT_MS, deadline - performance.now()));
-    timer = setTimeout(() => reject(new Error('no answer in time')), waitMs);
-  });
   try {
-    return await Promise.race([resolve(id), late]);
+    return await new Promise((settle, reject) => {
+      resolve(id).then(settle, reject);
+      timer = setTimeout(() => reject(new Error('no answer in time')), waitMs);
+    });
   } catch (error) {
     return unavailable('ec2-unavailable', `cannot look up ${id} in EC2: ${messageOf(error)}`);
   } finally {

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { readBytes, readTextIfPresent } from '../../files/read.js';
 import { watchFiles } from '../../files/watch.js';
 import { codeOf, messageOf } from '../../verdict/error.js';
@@ -18,15 +17,14 @@ export interface FileFollower {
 /** Hands over a file's text now, unless it is known, and then each time that it differs. */
 export async function followFile(path: string, follower: FileFollower): Promise<Stop> {
   const { onText, onError, known } = follower;
-  // A digest, since the text of 100,000 mappings is worth freeing.
-  let seen = known === undefined ? undefined : digestOf(known);
+  /** Null when the file was missing, and undefined when nothing is known of it. */
+  let seen: string | null | undefined = known;
 
   async function read(): Promise<void> {
     try {
       const text = readTextIfPresent(path, MAX_MAPPING_FILE_BYTES);
-      const digest = text === undefined ? 'missing' : digestOf(text);
-      if (digest === seen) return;
-      seen = digest;
+      if ((text ?? null) === seen) return;
+      seen = text ?? null;
       await onText(text);
     } catch (error) {
       seen = undefined;
@@ -36,10 +34,6 @@ export async function followFile(path: string, follower: FileFollower): Promise<
 
   await read();
   return watchFiles([path], read);
-}
-
-function digestOf(text: string): string {
-  return hash('sha256', text);
 }
 
 /** A file saved in another encoding counts as a typo: it grants nothing, yet may still revoke. */
