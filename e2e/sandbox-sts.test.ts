@@ -73,14 +73,14 @@ describeWith(['aws'], 'the real AWS CLI against the sandbox', (programs) => {
 });
 
 test('NODE_EXTRA_CA_CERTS is trusted, with or without AWS_CA_BUNDLE', async () => {
-  const make = () =>
+  const make = (commonName) =>
     createCertificate({
-      commonName: 'sts',
+      commonName,
       hosts: ['127.0.0.1'],
       isCa: true,
       lifetimeMs: 3_600_000,
     });
-  const keyPair = await make();
+  const keyPair = await make('sts');
   const sts = await startSts({ keyPair });
   const input = tokenFor(sts.credentialsFor('arn:aws:iam::111122223333:root'));
   const verify = async (env) =>
@@ -91,7 +91,7 @@ test('NODE_EXTRA_CA_CERTS is trusted, with or without AWS_CA_BUNDLE', async () =
       })
     ).stderr;
   const NODE_EXTRA_CA_CERTS = scratchFile('extra.pem', keyPair.cert);
-  const AWS_CA_BUNDLE = scratchFile('bundle.pem', (await make()).cert);
+  const AWS_CA_BUNDLE = scratchFile('bundle.pem', (await make('other')).cert);
 
   expect(await verify({})).toContain('[sts-untrusted]');
   expect(await verify({ NODE_EXTRA_CA_CERTS })).toBe('');
