@@ -21,7 +21,10 @@ function respell(...names: string[]): (value: unknown) => unknown {
   };
 }
 
-const name = z.string().trim().min(1);
+const name = z
+  .string()
+  .trim()
+  .regex(/^[a-z0-9][a-z0-9.-]*$/, 'is not a Kubernetes name');
 const identity = z.preprocess(
   respell('namespace', 'serviceAccount'),
   z.object({ namespace: name, serviceAccount: name }),

@@ -11,6 +11,7 @@ test.each([
   [{ 'sts-regional-endpoints': 'True' }, { regionalSts: true }],
   [{ 'sts-regional-endpoints': '0' }, { regionalSts: false }],
   [{ 'token-expiration': '3600' }, { expirationSeconds: 3600 }],
+  [{ 'token-expiration': '3600.0' }, { expirationSeconds: 3600 }],
   [{ 'token-expiration': '-5' }, { expirationSeconds: 600 }],
 ])('reads %j', (values, expected) => {
   expect(accountWith(values)).toMatchObject({ ...expected, faults: undefined });

@@ -99,7 +99,7 @@ function readBoolean(from: Annotations, key: string, faults: Reason[]): boolean 
 function readExpiration(from: Annotations, key: string, faults: Reason[]): number | undefined {
   const text = from[key]?.trim();
   if (text === undefined) return undefined;
-  if (/^[+-]?\d+$/.test(text) && Number(text) <= MAX_EXPIRATION_SECONDS) {
+  if (/^[+-]?\d+(\.0+)?$/.test(text) && Number(text) <= MAX_EXPIRATION_SECONDS) {
     return Math.max(Number(text), MIN_EXPIRATION_SECONDS);
   }
   faults.push(fault(key, text, 'is not a whole number of seconds up to 2^32, and is ignored'));

@@ -1,4 +1,4 @@
-import { type Handler, type Request, readBody, sendJson, sendText } from '../../serving/http.js';
+import { type Handler, type Request, readBody, send, sendText } from '../../serving/http.js';
 import type { Logger } from '../../serving/log.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { describeReason } from '../../verdict/verdict.js';
@@ -48,7 +48,7 @@ export function createMutateHandler(
       const review = parseReview((await readBody(request, MAX_REVIEW_BYTES)).toString());
       const admission = await decide(review);
       metrics.admission(admission);
-      sendJson(response, status, replyTo(review, admission));
+      send(response, status, 'application/json', replyTo(review, admission));
     } catch (error) {
       status = statusOf(error);
       if (!(error instanceof IamKubeError)) throw error;

@@ -14,6 +14,7 @@ const NAMESPACE = /^[a-z0-9][a-z0-9-]{0,62}$/;
 const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
 
 export interface Review {
+  /** One of API_VERSIONS. */
   readonly apiVersion: string;
   readonly request: JsonObject & { uid: string };
 }
@@ -80,20 +81,24 @@ export function newPodOf({ request }: Review): NewPod | undefined {
   return { namespace, pod: pod as unknown as Pod };
 }
 
-/** The reply, in the version that was asked in. */
-export function replyTo({ apiVersion, request: { uid } }: Review, admission: Admission): object {
-  const response: Record<string, unknown> = { uid, allowed: admission.allowed };
+/** The JSON of the reply, in the version that was asked in. */
+export function replyTo({ apiVersion, request: { uid } }: Review, admission: Admission): string {
+  let response = `"uid":${JSON.stringify(uid)},"allowed":${admission.allowed}`;
   if (admission.allowed) {
     const { patch, warnings } = admission;
-    if (warnings.length > 0) response.warnings = warnings.map(describeReason);
+    if (warnings.length > 0) {
+      response += `,"warnings":${JSON.stringify(warnings.map(describeReason))}`;
+    }
     if (patch.length > 0) {
-      response.patchType = 'JSONPatch';
-      response.patch = Buffer.from(JSON.stringify(patch)).toString('base64');
+      // Base64 needs no escaping, and scanning it would cost as much as making it.
+      const encoded = Buffer.from(JSON.stringify(patch)).toString('base64');
+      response += `,"patchType":"JSONPatch","patch":"${encoded}"`;
     }
   } else {
-    response.status = { code: admission.status, message: describeReason(admission.reason) };
+    const status = { code: admission.status, message: describeReason(admission.reason) };
+    response += `,"status":${JSON.stringify(status)}`;
   }
-  return { apiVersion, kind: 'AdmissionReview', response };
+  return `{"apiVersion":"${apiVersion}","kind":"AdmissionReview","response":{${response}}}`;
 }
 
 function isName(value: unknown, form: RegExp): value is string {
