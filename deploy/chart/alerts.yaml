@@ -1,0 +1,75 @@
+# The alerts of each part. JOB stands for the label that selects its pods.
+server:
+  - alert: IamkubeServerDown
+    expr: up{JOB} == 0 or absent(up{JOB})
+    for: 2m
+    severity: critical
+    summary: The token webhook is down, so an API server refuses AWS sign-ins.
+  - alert: IamkubeSignInsUnavailable
+    expr: >-
+      sum(rate(iamkube_reviews_total{JOB,verdict="unavailable"}[5m]))
+      / sum(rate(iamkube_reviews_total{JOB}[5m])) > 0.05
+    for: 5m
+    severity: critical
+    summary: Over 5% of sign-ins fail because STS, EC2 or the mappings cannot be reached.
+  - alert: IamkubeMappingsUnreadable
+    expr: iamkube_backend_up{JOB} == 0
+    for: 5m
+    severity: warning
+    summary: "{{ $labels.backend }} cannot be read, so changes to it do not apply."
+  - alert: IamkubeMappingsInvalid
+    expr: iamkube_backend_errors{JOB} > 0 or iamkube_backend_broken_sections{JOB} > 0
+    for: 1m
+    severity: warning
+    summary: "{{ $labels.backend }} has errors. Run iamkube lint before a server restarts."
+
+proxy:
+  - alert: IamkubeProxyDown
+    expr: absent(up{JOB} == 1)
+    for: 2m
+    severity: critical
+    summary: No replica of the proxy is running.
+  - alert: IamkubeProxyFailing
+    expr: >-
+      sum(rate(iamkube_proxy_requests_total{JOB,code=~"5..",reason!=""}[5m]))
+      / sum(rate(iamkube_proxy_requests_total{JOB}[5m])) > 0.05
+    for: 5m
+    severity: critical
+    summary: Over 5% of requests fail because the API server or an identity provider cannot be reached.
+  - alert: IamkubeRevocationsStale
+    expr: iamkube_revocation_source_broken{JOB} == 1
+    for: 2m
+    severity: critical
+    summary: "{{ $labels.source }} cannot be read, so new revocations do not apply."
+
+irsa:
+  - alert: IamkubeIrsaDown
+    expr: absent(up{JOB} == 1)
+    for: 1m
+    severity: critical
+    summary: No replica of the IRSA webhook is running, so new pods are refused.
+  - alert: IamkubeIrsaRefusingPods
+    expr: sum by (reason) (increase(iamkube_irsa_refusals_total{JOB}[5m])) > 0
+    for: 10m
+    severity: critical
+    summary: "Pods are being refused with {{ $labels.reason }}."
+  - alert: IamkubeIrsaPodsMayLackRoles
+    expr: sum(increase(iamkube_irsa_warnings_total{JOB,reason="irsa-account-stale"}[15m])) > 0
+    for: 0m
+    severity: warning
+    summary: Pods were admitted by a ServiceAccount's last known state. The log names them.
+  - alert: IamkubeIrsaWatchDown
+    expr: iamkube_irsa_watch_up{JOB} == 0
+    for: 5m
+    severity: warning
+    summary: The IRSA webhook cannot watch ServiceAccounts or its ConfigMap.
+  - alert: IamkubeIrsaConfigMapInvalid
+    expr: iamkube_irsa_config_map_valid{JOB} == 0
+    for: 1m
+    severity: warning
+    summary: The ConfigMap pod-identity-webhook does not parse. Fix it before a replica restarts.
+  - alert: IamkubeIrsaCertificateExpiring
+    expr: iamkube_irsa_certificate_expiry_timestamp_seconds{JOB} - time() < 7 * 86400
+    for: 10m
+    severity: warning
+    summary: The IRSA webhook's certificate expires within a week, and pods will then be refused.

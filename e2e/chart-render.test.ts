@@ -1,0 +1,101 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parse, parseAllDocuments } from 'yaml';
+import { VERSION } from '../src/cli/version.js';
+import { describeWith } from './support/programs.js';
+import { run } from './support/run.js';
+import { scratchFile } from './support/scratch.js';
+
+const CHART = 'deploy/chart';
+const aws = { clusterId: 'demo' };
+
+test("the chart has the package's version", () => {
+  const { version, appVersion } = parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'));
+  expect([version, appVersion]).toEqual([VERSION, VERSION]);
+});
+
+describeWith(['helm'], 'rendering the chart', ({ helm }) => {
+  const withValues = (args, values) => {
+    const all = { image: { repository: 'iamkube' }, ...values };
+    return run(helm, [...args, `--values=${scratchFile('values.json', JSON.stringify(all))}`]);
+  };
+  const template = (values) => withValues(['template', 'a', CHART, '--namespace=auth'], values);
+  async function render(values) {
+    const { stdout, stderr } = await template(values);
+    expect(stderr).toBe('');
+    const objects = parseAllDocuments(stdout).map((document) => document.toJS());
+    return (kind) => objects.filter((object) => object?.kind === kind);
+  }
+
+  test('passes helm lint', async () => {
+    const values = { aws, server: { enabled: true }, irsa: { enabled: true } };
+    expect(await withValues(['lint', '--strict', CHART], values)).toMatchObject({ code: 0 });
+  });
+
+  test.each([
+    ['nothing to install', {}],
+    ['/image/repository', { image: {}, irsa: { enabled: true } }],
+    ["'replica' not allowed", { irsa: { enabled: true, replica: 3 } }],
+    ['/irsa/tokenExpiration', { irsa: { enabled: true, tokenExpiration: 60 } }],
+    ['/aws/settings/mapAccounts/0', { aws: { settings: { mapAccounts: [12345678901] } } }],
+    ['aws.clusterId is required', { server: { enabled: true } }],
+    ['proxy.tlsSecret is required', { proxy: { enabled: true, clusterTokenReview: true } }],
+    ['the proxy accepts nobody', { proxy: { enabled: true, tlsSecret: 'tls' } }],
+    ['irsa.tlsSecret needs irsa.caBundle', { irsa: { enabled: true, tlsSecret: 'tls' } }],
+  ])('refuses with %s', async (cause, values) => {
+    const expected = { code: 1, stderr: expect.stringContaining(cause) };
+    expect(await template(values)).toMatchObject(expected);
+  });
+
+  test('with mappings in its own file, the server is granted nothing', async () => {
+    const settings = { mapAccounts: ['012345678901'] };
+    const of = await render({
+      aws: { ...aws, backendMode: ['MountedFile'], settings },
+      server: { enabled: true },
+    });
+    expect([...of('Role'), ...of('ClusterRole')]).toEqual([]);
+    expect(parse(of('ConfigMap')[0].data['aws.yaml'])).toEqual({
+      clusterID: 'demo',
+      server: { backendMode: ['MountedFile'], ...settings },
+    });
+  });
+
+  test('with a certificate of yours, the IRSA webhook may write nothing', async () => {
+    const of = await render({ irsa: { enabled: true, tlsSecret: 'tls', caBundle: 'PEM' } });
+    expect([...of('Role'), ...of('ClusterRole')].flatMap(({ rules }) => rules)).toEqual([
+      { apiGroups: [''], resources: ['serviceaccounts'], verbs: ['get', 'list', 'watch'] },
+    ]);
+    const [{ webhooks }] = of('MutatingWebhookConfiguration');
+    expect(webhooks.map(({ clientConfig }) => atob(clientConfig.caBundle))).toEqual(['PEM', 'PEM']);
+    expect(of('Deployment')[0].spec.template.spec.containers[0].args).toContain(
+      '--in-cluster=false',
+    );
+  });
+
+  test('the proxy can be held to named users and groups', async () => {
+    const impersonate = { users: ['alice'], groups: ['dev'] };
+    const jwt = [{ issuer: { url: 'https://login.example.com', audiences: ['kubernetes'] } }];
+    const of = await render({ proxy: { enabled: true, tlsSecret: 'tls', jwt, impersonate } });
+    const core = of('ClusterRole')[0].rules.filter(({ apiGroups }) => apiGroups[0] === '');
+    expect(core.map(({ resources, resourceNames }) => [resources, resourceNames])).toEqual([
+      [['users'], ['alice']],
+      [['groups'], ['dev']],
+    ]);
+    expect(parse(of('ConfigMap')[0].data['authentication.yaml']).jwt).toEqual(jwt);
+  });
+
+  test('values stay text', async () => {
+    const odd = 'a: b\n- "c" #{{ d }}';
+    const extraEnv = [{ name: 'A', value: odd }];
+    const of = await render({
+      aws: { clusterId: odd },
+      server: { enabled: true },
+      irsa: { enabled: true, audience: odd, extraArgs: [odd], extraEnv },
+    });
+    expect(parse(of('ConfigMap')[0].data['aws.yaml']).clusterID).toBe(odd);
+    expect(of('Deployment')[0].spec.template.spec.containers[0]).toMatchObject({
+      args: expect.arrayContaining([`--token-audience=${odd}`, odd]),
+      env: extraEnv,
+    });
+  });
+});
