@@ -101,6 +101,9 @@ function suspiciousGroup({ groups }: Entry): string | undefined {
     if (/ - |^- ?\w|,(?!\s*\w+=)|^\s|\s$/.test(group)) {
       return `${quote(group)} is one group; check the indentation, commas and spaces`;
     }
+    if (group !== group.normalize('NFKC')) {
+      return `${quote(group)} holds a look-alike character, such as a no-break space`;
+    }
     const meant = /^sys|^eks/i.test(group) ? closestWord(group, KNOWN_GROUPS) : undefined;
     // Other built-in groups share the prefix, so only a slip of a letter or two counts.
     if (meant && closestWord(group.slice(group.indexOf(':') + 1), [meant.replace(/.*:/, '')])) {

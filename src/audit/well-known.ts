@@ -3,7 +3,7 @@ import type { Entry } from '../mapping/model.js';
 
 export const MASTERS = 'system:masters';
 export const NODES = 'system:nodes';
-export const BOOTSTRAPPERS = 'system:bootstrappers';
+const BOOTSTRAPPERS = 'system:bootstrappers';
 export const FARGATE = 'system:node-proxier';
 export const WINDOWS = 'eks:kube-proxy-windows';
 export const NODE_GROUPS: readonly string[] = [NODES, BOOTSTRAPPERS, FARGATE, WINDOWS];

@@ -49,7 +49,7 @@ function whyInvalid(arn: string): Dead {
 
 function arnFault(text: string): string {
   if (/[^!-~]/.test(text)) return 'it holds a space or a character outside ASCII';
-  if (/\$[{(]|\{\{|<.*>/.test(text)) return 'a placeholder was left in it';
+  if (/\$[{(]|\{\{|<\w/.test(text)) return 'a placeholder was left in it';
   const arn = parseArn(text.toLowerCase());
   if (!arn) return 'it is not of the form arn:aws:iam::ACCOUNT:role/NAME';
   if (arn.region) return 'an IAM ARN has no region';

@@ -4,7 +4,10 @@ import { parse } from 'yaml';
 import { role } from '../../mapping/mapping.fixture.js';
 import { planAddition, planRemoval } from './plan.js';
 
-const name = fc.oneof(fc.string({ minLength: 1 }), fc.string({ unit: 'grapheme', minLength: 1 }));
+// `add` refuses control characters and line separators before it plans anything.
+const name = fc
+  .oneof(fc.string({ minLength: 1 }), fc.string({ unit: 'grapheme', minLength: 1 }))
+  .filter((it) => !/[\p{C}\p{Zl}\p{Zp}]/u.test(it));
 const lists = fc.constantFrom(
   '',
   `# ops\n  - rolearn: ${role('a')}\n`,

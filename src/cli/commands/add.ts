@@ -16,7 +16,9 @@ interface GrantFlags {
 }
 
 export function define(command: Command, io: Io): void {
-  addGoFlags(addEditFlags(command));
+  // The Go tool takes its global flags here too, though they mean nothing to an edit.
+  for (const option of addGoFlags(command).options) option.hideHelp();
+  addEditFlags(command);
 
   const user = command
     .command('user')

@@ -60,6 +60,7 @@ test.each([
   [{ username: 'dev:{{ SessionName }}' }, 'warning template-unknown'],
   [{ groups: ['{AccountID}'] }, 'warning template-unknown'],
   [{ groups: ['system:bootstrappers - system:nodes'] }, 'warning group-suspicious'],
+  [{ groups: ['ｄｅｖ'] }, 'warning group-suspicious'],
   [{ groups: ['dev,ops'] }, 'warning group-suspicious'],
   [{ groups: ['system:master'] }, 'warning group-suspicious'],
   [{ groups: ['system:monitoring', 'system:authenticated', 'Domain Users', 'cn=a,dc=b'] }],

@@ -10,6 +10,8 @@ const MAX_TOKENS = 500_000;
 
 const CLEARER: Readonly<Record<string, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
+  MULTILINE_IMPLICIT_KEY:
+    'this is not "key: value"; look for a missing colon or space, a no-break space or a code fence',
 };
 
 export interface ComposeOptions {

@@ -9,8 +9,8 @@ import { type Node, SyntaxFault } from './tree.js';
 export interface LongList {
   readonly start: number;
   readonly end: number;
-  /** A short list of the same style, to stand in the text. */
-  readonly placeholder: string;
+  /** A short list of the same style, to stand in the text, with spaces between its two parts. */
+  readonly placeholder: readonly [string, string];
   readonly items: Iterable<Node>;
 }
 
@@ -27,8 +27,9 @@ export function* findLongLists(text: string, minLength: number): Work<LongList[]
     const list = yield* indent === undefined
       ? jsonList(text, start)
       : blockList(text, start, indent);
+    yield;
     if (!list) continue;
-    if (list.end - start > Math.max(minLength, list.placeholder.length)) lists.push(list);
+    if (list.end - start > Math.max(minLength, list.placeholder.join('').length)) lists.push(list);
     starts.lastIndex = list.end;
   }
   return lists;
@@ -38,7 +39,8 @@ export function* findLongLists(text: string, minLength: number): Work<LongList[]
 export function withoutLists(text: string, lists: readonly LongList[]): string {
   let result = '';
   for (const { start, end, placeholder } of lists) {
-    result += text.slice(result.length, start) + placeholder.padEnd(end - start);
+    const [open, close] = placeholder;
+    result += text.slice(result.length, start) + open.padEnd(end - start - close.length) + close;
   }
   return result + text.slice(result.length);
 }
@@ -52,7 +54,7 @@ function* jsonList(text: string, start: number): Work<LongList | undefined> {
     throw error;
   }
   const items = { [Symbol.iterator]: () => new JsonReader(text, start).items() };
-  return { start, end: reader.offset, placeholder: '[]', items };
+  return { start, end: reader.offset, placeholder: ['[', ']'], items };
 }
 
 function* blockList(text: string, start: number, indent: number): Work<LongList> {
@@ -72,7 +74,7 @@ function* blockList(text: string, start: number, indent: number): Work<LongList>
       yield* blockItem(text.slice(from, cuts[index + 1] ?? end + 1), from);
     }
   }
-  return { start, end, placeholder: '- ""', items: { [Symbol.iterator]: items } };
+  return { start, end, placeholder: ['- ""', ''], items: { [Symbol.iterator]: items } };
 }
 
 function blockItem(text: string, base: number): Iterable<Node> {

@@ -22,7 +22,7 @@ export const auditCodes = {
     fix: 'Spell it exactly, with two braces and no spaces. docs/mappings.md lists them.',
   },
   'group-suspicious': {
-    cause: 'A group looks like several run together, or like a misspelt built-in one.',
+    cause: 'A group looks like several run together, is pasted badly, or misspells a built-in one.',
     fix: 'Put each group on a line of its own, all indented alike.',
   },
   'node-entry-incomplete': {
