@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
 import { Agent, fetch } from 'undici';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFile } from '../../../e2e/support/scratch.js';
 import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { createLogger } from '../../serving/log.js';
@@ -161,4 +163,19 @@ test("logs none of a pod's variables, and no line that a pod wrote", async () =>
 test('has no debug handler unless asked', async () => {
   const { get } = await start();
   expect((await get('/debug/alpha/cache')).status).toBe(404);
+});
+
+test('serves a mounted certificate once it is replaced, and reports its expiry', async () => {
+  const old = await createCertificate({ commonName: 'old', lifetimeMs: 60_000 });
+  const files = { certFile: scratchFile('crt', old.cert), keyFile: scratchFile('key', old.key) };
+  const { review, get } = await start({ certificate: files });
+  const expiry = async () =>
+    Number(/^\w+_expiry_timestamp_seconds (\d+)/m.exec(await (await get('/metrics')).text())[1]);
+  const before = await expiry();
+  await expect(review(podWith())).rejects.toThrow('fetch failed');
+
+  writeFileSync(files.certFile, certificate.cert);
+  writeFileSync(files.keyFile, certificate.key);
+  await vi.waitFor(async () => expect((await review(podWith())).allowed).toBe(true), 10_000);
+  expect(await expiry()).toBeGreaterThan(before);
 });
