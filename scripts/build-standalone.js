@@ -9,6 +9,19 @@ import { bundle } from './bundles/cli.js';
 
 const outfile = resolve(process.argv[2] ?? 'dist/standalone/iamkube-token');
 const dir = mkdtempSync(join(tmpdir(), 'iamkube-standalone-'));
+
+function compile(...more) {
+  const flags = [
+    ...['--compile', '--bytecode', '--format=esm', '--splitting'],
+    ...['--minify-syntax', '--minify-whitespace'],
+    // kubectl runs in any folder, whose files must not choose credentials or run code.
+    ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
+  ];
+  const args = ['build', ...flags, ...more, 'iamkube-token.js', `--outfile=${outfile}`];
+  const stdio = ['ignore', 'ignore', 'inherit'];
+  execFileSync(resolve('node_modules/.bin/bun'), args, { cwd: dir, stdio });
+}
+
 try {
   // Bundled first as for Node: Bun would swap undici for a stand-in that lacks what we use.
   await build({
@@ -24,25 +37,15 @@ try {
     input: { 'iamkube-token': 'src/cli/standalone.ts' },
     output: { dir, format: 'esm', entryFileNames: '[name].js' },
   });
-  const flags = [
-    '--compile',
-    '--bytecode',
-    '--format=esm',
-    '--splitting',
-    '--minify-syntax',
-    '--minify-whitespace',
-    // kubectl runs in any folder, whose files must not choose credentials or run code.
-    '--no-compile-autoload-dotenv',
-    '--no-compile-autoload-bunfig',
-  ];
-  execFileSync(
-    resolve('node_modules/.bin/bun'),
-    ['build', ...flags, 'iamkube-token.js', `--outfile=${outfile}`],
-    {
-      cwd: dir,
-      stdio: ['ignore', 'ignore', 'inherit'],
-    },
-  );
+  compile();
+  // A sample run records which bytecode a repeat call uses, so that the build can put it together.
+  const order = join(dir, 'order');
+  const env = { HOME: dir, AWS_ACCESS_KEY_ID: 'A', AWS_SECRET_ACCESS_KEY: 'S' };
+  const sample = (more) =>
+    execFileSync(outfile, ['token', '-i', 'a'], { env: { ...env, ...more } });
+  sample();
+  sample({ BUN_BYTECODE_ORDER_OUT: order });
+  compile(`--bytecode-order=${order}`);
 } finally {
   rmSync(dir, { recursive: true, force: true });
 }

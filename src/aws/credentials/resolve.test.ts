@@ -86,6 +86,7 @@ test.each([
   ['credentials-invalid', /credentials:2: .*needs both/, { credentials: '[default]\naws_access_key_id = A\n' }],
   ['credentials-invalid', /credentials:3: .*quotes/, { credentials: '[default]\naws_access_key_id = A\naws_secret_access_key = "secret-of-a"\n' }],
   ['credentials-invalid', /credentials:2: .*comment/, { credentials: `[default]\n${keys('A # old')}` }],
+  ['credentials-invalid', /plain ASCII/, { env: envKeys('ＡＫＩＡ') }],
   ['credentials-invalid', /^AWS_ACCESS_KEY_ID: /, { env: envKeys('A\r') }],
   ['credentials-invalid', /AWS_CREDENTIAL_EXPIRATION: the expiry/, { env: { ...envKeys('A'), AWS_CREDENTIAL_EXPIRATION: 'soon' } }],
   ['credentials-invalid', /given credential provider/, { settings: { credentials: async () => ({}) } }],

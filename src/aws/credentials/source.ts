@@ -83,8 +83,8 @@ export function isOpaque(source: Source): boolean {
 
 /** The text of an access key, secret key or session token, which STS would otherwise just refuse. */
 export function keyText({ value, from }: Setting): string {
-  if (!/^["'\s]|\s$|\s[#;]|\n/.test(value)) return value;
-  const message = `${from}: the key has quotes, spaces, a comment or an indented line after it; leave only the key`;
+  if (/^(?!["'])[!-~]*$/.test(value)) return value;
+  const message = `${from}: a key is plain ASCII, with no quotes, spaces, comment or indented line after it; leave only the key`;
   throw new IamKubeError('credentials-invalid', message);
 }
 
