@@ -228,6 +228,12 @@ test("an entry copied over another identity's is a miss", async () => {
   expect(await me.key()).toBe('A');
 });
 
+test('uses a folder that the user made, which others may list', async () => {
+  const me = user({ env: envKeys('A'), files: { '.kube/cache/iamkube/other': '' } });
+  chmodSync(me.folder, 0o755);
+  expect(await me.token()).toBe(await me.token());
+});
+
 test('works where no cache can be made, and moves where it is told', async () => {
   const me = user({ env: envKeys('A'), files: { '.kube': 'a file' } });
   expect(await me.key(admin)).toBe('A-admin');

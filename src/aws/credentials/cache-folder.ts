@@ -1,6 +1,6 @@
-// Trust: entries are bearer credentials, guarded as ~/.aws is, by being the user's alone. A folder
-// or file that anyone else owns or may open is not used. An entry is named and sealed by hashes of
-// its key, so one that is damaged, renamed or moved is a miss, as is every other fault.
+// Trust: entries are bearer credentials, guarded as ~/.aws is, by being the user's alone. A file that
+// anyone else owns or may open, or a folder that they may change, is not used. An entry is named and
+// sealed by hashes of its key, so one that is damaged or renamed is a miss, as is every other fault.
 
 import {
   mkdirSync,
@@ -49,7 +49,7 @@ export class CacheFolder {
       const file = `${this.stem(key)}.json`;
       const stats = statSync(file, { throwIfNoEntry: false });
       if (!stats?.isFile() || stats.size > MAX_ENTRY_BYTES) return undefined;
-      if (!isPrivate(stats) || !isPrivate(statSync(this.#path))) return undefined;
+      if (!isOurs(stats, 0o077) || !this.#isSound()) return undefined;
       const { seal, ...entry } = JSON.parse(readFileSync(file, 'utf8'));
       const now = this.#now();
       const current = entry.storedAtMs <= now && now < entry.reuseUntilMs;
@@ -80,7 +80,7 @@ export class CacheFolder {
     if (this.#readOnly) return false;
     try {
       mkdirSync(this.#path, { recursive: true, mode: 0o700 });
-      return isPrivate(statSync(this.#path));
+      return this.#isSound();
     } catch {
       return false;
     }
@@ -89,6 +89,10 @@ export class CacheFolder {
   /** The path of a key's files, without their ending. */
   stem(key: unknown): string {
     return join(this.#path, hexDigest(JSON.stringify([FORMAT, key])));
+  }
+
+  #isSound(): boolean {
+    return isOurs(statSync(this.#path), 0o022);
   }
 
   #sweep(): void {
@@ -124,6 +128,6 @@ function sealOf(key: unknown, entry: unknown): string {
 }
 
 /** Windows has no user IDs or modes; there the profile folder's ACL does this job. */
-function isPrivate({ uid, mode }: Stats): boolean {
-  return !process.geteuid || (uid === process.geteuid() && (mode & 0o077) === 0);
+function isOurs({ uid, mode }: Stats, forbiddenBits: number): boolean {
+  return !process.geteuid || (uid === process.geteuid() && (mode & forbiddenBits) === 0);
 }

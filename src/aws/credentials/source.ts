@@ -72,7 +72,7 @@ export function stepsOf(source: Source): Source[] {
 }
 
 /** The first step, from which every role is assumed. */
-export function rootOf(source: Source): Source {
+function rootOf(source: Source): Source {
   return source.kind === 'role' ? rootOf(source.source) : source;
 }
 
