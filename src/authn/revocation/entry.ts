@@ -82,7 +82,7 @@ function subjectValue(issuer: string, subject: string): string {
 }
 
 function accessKeyValue(text: string): string | undefined {
-  return /^\w{16,128}$/.test(text) ? text.toUpperCase() : undefined;
+  return /^\w{8,128}$/.test(text) ? text.toUpperCase() : undefined;
 }
 
 /** IAM names are unique in an account whatever their case or path, and STS drops a role's path. */

@@ -1,0 +1,51 @@
+import { readFileSync, statSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { scratchDir } from '../../../e2e/support/scratch.js';
+import { runCli } from '../io.fixture.js';
+
+const kubeconfig = (user) =>
+  JSON.stringify({
+    clusters: [{ name: 'c', cluster: { server: 'https://127.0.0.1:1' } }],
+    users: [{ name: 'u', user }],
+    contexts: [{ name: 'c', context: { cluster: 'c', user: 'u' } }],
+    'current-context': 'c',
+  });
+const dir = scratchDir({
+  plain: kubeconfig({ token: 't' }),
+  nested: kubeconfig({ token: 't', as: 'admin' }),
+  list: 'iamkube-revocations v1\nuser\n',
+});
+const proxy = (...flags) =>
+  runCli([
+    'proxy',
+    `--kubeconfig=${dir}/plain`,
+    '--bind-address=127.0.0.1',
+    '--secure-port=0',
+    ...flags,
+  ]);
+const USUAL = ['--anonymous-auth', `--cert-dir=${dir}/certs`];
+
+test('makes a private key once, and starts and stops though the cluster is down', async () => {
+  const tls = ['--tls-min-version=VersionTLS13', '--tls-cipher-suites=TLS_AES_128_GCM_SHA256'];
+  expect(await proxy(...USUAL, ...tls)).toMatchObject({ code: 0, stdout: '' });
+  const cert = readFileSync(`${dir}/certs/apiserver.crt`);
+  expect(statSync(`${dir}/certs/apiserver.key`).mode & 0o777).toBe(0o600);
+  expect((await proxy(...USUAL)).code).toBe(0);
+  expect(readFileSync(`${dir}/certs/apiserver.crt`)).toEqual(cert);
+});
+
+test.each([
+  [[`--cert-dir=${dir}`], 2, 'no authentication method is on'],
+  [['--anonymous-auth'], 2, 'give both --tls-cert-file and --tls-private-key-file'],
+  [[...USUAL, '--tls-cert-file=x'], 2, 'give both'],
+  [[...USUAL, '--tls-cipher-suites=NULL'], 2, 'not a supported cipher suite'],
+  [[...USUAL, '--revocation-configmap=name'], 2, 'Expected namespace/name'],
+  [[...USUAL, '--revocation-file=a', '--revocation-file=b'], 2, 'only once'],
+  [[...USUAL, '--client-crl-file=a'], 2, 'a CRL needs the client CA file'],
+  [[...USUAL, `--revocation-file=${dir}/list`], 1, 'list:2: expected "user USERNAME'],
+  [[...USUAL, `--revocation-file=${dir}/none`], 1, 'none: no such file'],
+  [[...USUAL, `--aws-config=${dir}/none`], 1, 'none: no such file'],
+  [[...USUAL, `--kubeconfig=${dir}/nested`], 1, 'impersonation does not nest'],
+])('does not start (%#)', async (flags, code, message) => {
+  expect(await proxy(...flags)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+});
