@@ -76,7 +76,7 @@ export class RemoteKeys implements KeySource {
 
   #replace(fetched: SigningKey[]): void {
     const before = this.#keys;
-    // An unchanged key stays the same object, which jose has already prepared for use.
+    // An unchanged key stays the same object, which is how a new or withdrawn one is told apart.
     this.#keys = fetched.map(
       (next) => before.find(({ kid, key }) => kid === next.kid && key.equals(next.key)) ?? next,
     );

@@ -1,15 +1,10 @@
 // Trust: the keys that a `KeySource` gives. A token's header only picks among them and among the
 // allowed algorithms, all asymmetric. A key or URL in the header (jwk, jku, x5c) is never used.
-import { compactVerify } from 'jose';
 import type { SigningKey } from '../../pki/signing-keys.js';
 import { quote } from '../../verdict/quote.js';
 import { denied, type Refusal, type Unavailable } from '../../verdict/verdict.js';
+import { isSignedBy } from './algorithms.js';
 import { decodePart, type Jwt } from './parse.js';
-
-/** All that kube-apiserver supports. */
-export const ALGORITHMS: readonly string[] = ['RS', 'PS', 'ES'].flatMap((family) =>
-  ['256', '384', '512'].map((bits) => family + bits),
-);
 
 export interface KeySource {
   /** The keys held now. */
@@ -38,12 +33,12 @@ export async function verifySignature(
 
   const named = (): SigningKey[] => source.keys.filter((key) => kid === '' || key.kid === kid);
   const held = named();
-  if (await signedByAny(token, held)) return undefined;
+  if (await signedByAny(token, alg, held)) return undefined;
 
   const outage = await source.refetch?.();
   const current = named();
   const added = current.filter((key) => !held.includes(key));
-  if (await signedByAny(token, added)) return undefined;
+  if (await signedByAny(token, alg, added)) return undefined;
 
   // With the issuer down, only a token that names a key we hold is known to be bad.
   if (outage && (kid === '' || current.length === 0)) return outage;
@@ -52,14 +47,14 @@ export async function verifySignature(
     : denied('jwt-signature-invalid', `no key of ${quote(issuer)} verifies the signature`);
 }
 
-async function signedByAny(token: string, keys: readonly SigningKey[]): Promise<boolean> {
-  for (const { key } of keys) {
-    try {
-      await compactVerify(token, key);
-      return true;
-    } catch {
-      // A wrong signature, or a key of another type than the algorithm needs: try the next.
-    }
-  }
+async function signedByAny(
+  token: string,
+  alg: string,
+  keys: readonly SigningKey[],
+): Promise<boolean> {
+  const dot = token.lastIndexOf('.');
+  const signed = Buffer.from(token.slice(0, dot));
+  const signature = Buffer.from(token.slice(dot + 1), 'base64url');
+  for (const { key } of keys) if (await isSignedBy(key, alg, signed, signature)) return true;
   return false;
 }

@@ -5,7 +5,7 @@ import { parseCertificates } from '../../pki/pem.js';
 import { messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { compile, type Expression } from '../cel/compile.js';
-import { ALGORITHMS } from '../jwt/signature.js';
+import { ALGORITHMS } from '../jwt/algorithms.js';
 import { configSchema, type IssuerEntry, type SourceEntry } from './config-schema.js';
 import { type IssuerAddress, type IssuerRules, type Source, urlFault } from './rules.js';
 

@@ -1,6 +1,6 @@
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
-import { ALGORITHMS } from '../jwt/signature.js';
+import { ALGORITHMS } from '../jwt/algorithms.js';
 import type { OidcOptions } from '../options.js';
 import { type IssuerRules, urlFault } from './rules.js';
 

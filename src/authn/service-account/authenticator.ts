@@ -6,9 +6,10 @@ import { parseServiceAccountKeys, type SigningKey } from '../../pki/signing-keys
 import { abstained, denied } from '../../verdict/verdict.js';
 import { checkAudiences } from '../audiences.js';
 import type { TokenAuthenticator } from '../authenticator.js';
+import { ALGORITHMS } from '../jwt/algorithms.js';
 import { factsOf, parseJwt, stringsOf } from '../jwt/parse.js';
 import { RemoteKeys } from '../jwt/remote-keys.js';
-import { ALGORITHMS, type KeySource, verifySignature } from '../jwt/signature.js';
+import { type KeySource, verifySignature } from '../jwt/signature.js';
 import { CLUSTER_TIMEOUT_MS, clusterDown, createLookup } from '../lookup.js';
 import type { ServiceAccountOptions } from '../options.js';
 import { follow, type Setting } from '../setting.js';
