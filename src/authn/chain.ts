@@ -17,7 +17,7 @@ import {
 import { anonymous } from './sign-in.js';
 import { TokenCache } from './token-cache.js';
 import { type Audiences, ask, askInTurn, MAX_TOKEN_LENGTH, weightiest } from './token-chain.js';
-import { CLIENT_CERTIFICATE_TLS, peerCertificatesOf } from './x509/peer.js';
+import { CLIENT_CERTIFICATE_TLS, PeerReader } from './x509/peer.js';
 
 /** The chain always decides: it never abstains. */
 export type Decision = Authenticated | Refusal;
@@ -61,7 +61,9 @@ export interface Chain extends TokenAuthenticator {
  * const decision = await chain.authenticateRequest(request);
  */
 export async function createChain(options: ChainOptions): Promise<Chain> {
-  const cache = new TokenCache(options.now ?? Date.now);
+  const { now = Date.now } = options;
+  const cache = new TokenCache(now);
+  const peers = new PeerReader(now);
   const methods = await startMethods(options, () => cache.clear());
   const { certificate, tokens, apiAudiences } = methods;
 
@@ -88,9 +90,9 @@ export async function createChain(options: ChainOptions): Promise<Chain> {
   ): Promise<RequestDecision> {
     const refusals: (Refusal & RequestDecision)[] = [];
 
-    const presented = certificate && (context?.certificates ?? peerCertificatesOf(request));
-    if (presented?.length) {
-      const verdict = unlessRevoked(certificate?.(presented) ?? NO_CREDENTIAL);
+    const peer = certificate && peers.peerOf(request, context?.certificates);
+    if (peer) {
+      const verdict = unlessRevoked(certificate(peer));
       if (verdict.kind === 'authenticated') return { ...verdict, carrier: 'certificate' };
       refusals.push({ ...verdict, carrier: 'certificate' });
     }

@@ -12,7 +12,7 @@ import { extension, HOUR_MS, issue, newKeys, SERVER_AUTH } from './certificates.
 
 let ca, intermediate, client, serving;
 beforeAll(async () => {
-  ca = await issue(undefined, 'root', { ca: true });
+  ca = await issue(undefined, 'root', { ca: true, until: 3 * HOUR_MS });
   intermediate = await issue(ca, 'intermediate', { ca: true });
   client = await issue(intermediate, 'cy', { until: HOUR_MS / 2 });
   serving = await createCertificate({ commonName: 's', hosts: ['127.0.0.1'], lifetimeMs: HOUR_MS });
@@ -148,6 +148,43 @@ describe('over TLS', () => {
     expect(await ask()).toBe(`certificate-revoked ${port}`);
     writeFileSync(clientCaFile, serving.cert);
     await vi.waitFor(async () => expect(await ask()).toBe(`certificate-untrusted ${port}`), 20_000);
+  });
+
+  test('a name that is not a string, on which Node 24 aborts, is only refused', async () => {
+    const url = await serve(await trusting(ca.cert));
+    const subject = [
+      ['CN', 'cy'],
+      ['OU', '#03020041'],
+    ];
+    const signed = await issue(ca, subject);
+    expect((await send(url, tlsOf(signed))).body).toMatch(/^certificate-unfit/);
+    const stranger = await issue(undefined, subject);
+    expect((await send(url, tlsOf(stranger))).body).toMatch(/^certificate-untrusted/);
+  });
+
+  test('untrusted chains are read only within a budget, which known intermediates do not need', async () => {
+    const clock = { ms: Date.now() };
+    const url = await serve(await trusting(ca.cert, { now: () => clock.ms }));
+    const ask = async (tls) => (await send(url, tlsOf(tls))).body.split(' ')[0];
+    expect(await ask(client)).toBe('accepted');
+
+    const bulky = { ca: true, extension: extension('1.2.3.4', false, '00'.repeat(60_000)) };
+    const stranger = await issue(
+      { ...(await issue(undefined, 'other', bulky)), isIntermediate: true },
+      'cy',
+    );
+    const outcomes = [];
+    for (let count = 0; count < 19; count++) outcomes.push(await ask(stranger));
+    expect(outcomes.slice(16, 18)).toEqual(['certificate-untrusted', 'intermediates-unread']);
+
+    const long = { until: 3 * HOUR_MS };
+    const newcomer = await issue(await issue(ca, 'new', { ca: true, ...long }), 'dee', long);
+    expect([await ask(await issue(intermediate, 'bob')), await ask(newcomer)]).toEqual([
+      'accepted',
+      'intermediates-unread',
+    ]);
+    clock.ms += HOUR_MS;
+    expect(await ask(newcomer)).toBe('accepted');
   });
 
   test('each HTTP/2 connection has its own certificate', async () => {

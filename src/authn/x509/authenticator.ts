@@ -5,60 +5,106 @@ import { LRUCache } from 'lru-cache';
 import { parseCertificates } from '../../pki/pem.js';
 import { messageOf } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
-import { type Authenticated, type Denied, denied } from '../../verdict/verdict.js';
+import {
+  type Authenticated,
+  type Denied,
+  denied,
+  type Refusal,
+  unavailable,
+} from '../../verdict/verdict.js';
 import { follow, type Setting } from '../setting.js';
 import { signIn } from '../sign-in.js';
 import { faultOf, findPaths, labelOf, type Path } from './paths.js';
-import { MAX_PRESENTED_CERTIFICATES } from './peer.js';
+import type { Peer } from './peer.js';
 import { userOf } from './subject.js';
 
 const MAX_CACHED_CLIENTS = 4096;
+const MAX_KNOWN_INTERMEDIATES = 64;
+const MAX_SENT_INTERMEDIATES = 7;
 
-type Presented = readonly X509Certificate[];
-export type CertificateAuthenticator = (presented: Presented) => Authenticated | Denied;
+type Certificates = readonly X509Certificate[];
+export type CertificateAuthenticator = (peer: Peer) => Authenticated | Refusal;
 
 /** One way to accept a certificate, and when it holds. */
 interface Grant {
   readonly verdict: Authenticated;
   readonly periods: readonly { certificate: X509Certificate; from: number; until: number }[];
 }
-type Finding = readonly [Grant, ...Grant[]] | Denied;
+type Finding = readonly [Grant, ...Grant[]] | Refusal;
 
 export function certificateAuthenticator(path: string, setting: Setting): CertificateAuthenticator {
-  const examiner = follow(
-    [path],
-    ([text = '']) => remembering(parseCertificates(text, path)),
-    setting,
-  );
-  return (presented) => {
-    const finding = examiner.current(presented);
-    if ('kind' in finding) return finding;
-    const now = setting.now();
-    // A CA that has been renewed gives two paths, of which one may be out of date.
-    const grant = finding.find((candidate) => !untimely(candidate, now)) ?? finding[0];
-    return untimely(grant, now) ?? grant.verdict;
-  };
+  const parse = ([text = '']: string[]): Verifier => new Verifier(parseCertificates(text, path));
+  const verifier = follow([path], parse, setting);
+  return (peer) => verifier.current.verify(peer, setting.now());
 }
 
-/** What is remembered belongs to one version of the CA file, and goes with it. */
-function remembering(trusted: Presented): (presented: Presented) => Finding {
-  const byConnection = new WeakMap<Presented, Finding>();
-  const byContent = new LRUCache<string, Finding>({ max: MAX_CACHED_CLIENTS });
-  return (presented) => {
-    let finding = byConnection.get(presented);
-    if (finding) return finding;
-    const key = presented.map(({ fingerprint256 }) => fingerprint256).join();
-    finding = byContent.get(key) ?? examine(presented, trusted);
-    if (!('kind' in finding)) byContent.set(key, finding);
-    byConnection.set(presented, finding);
-    return finding;
-  };
-}
+/** What it remembers belongs to one version of the CA file, and goes with it. */
+class Verifier {
+  readonly #trusted: Certificates;
+  readonly #byPeer = new WeakMap<Peer, Finding>();
+  readonly #byFingerprint = new LRUCache<string, Finding>({ max: MAX_CACHED_CLIENTS });
+  /** Intermediates that have led to a trusted CA. They spare reading a client's own: see peer.ts. */
+  readonly #known = new LRUCache<string, X509Certificate>({ max: MAX_KNOWN_INTERMEDIATES });
 
-function examine([leaf, ...intermediates]: Presented, trusted: Presented): Finding {
-  if (!leaf || intermediates.length >= MAX_PRESENTED_CERTIFICATES) {
-    return denied('certificate-unfit', `send 1 to ${MAX_PRESENTED_CERTIFICATES} certificates`);
+  constructor(trusted: Certificates) {
+    this.#trusted = trusted;
   }
+
+  verify(peer: Peer, now: number): Authenticated | Refusal {
+    const finding = this.#byPeer.get(peer) ?? this.#find(peer, now);
+    const verdict = verdictAt(finding, now);
+    if (verdict.kind !== 'unavailable') this.#byPeer.set(peer, finding);
+    return verdict;
+  }
+
+  #find(peer: Peer, now: number): Finding {
+    const key = peer.certificate.fingerprint256;
+    const known = (): Finding =>
+      examine(peer.certificate, [...this.#known.values()], this.#trusted);
+    const finding = this.#withSent(this.#byFingerprint.get(key) ?? known(), peer, now);
+    if ('kind' in finding) return finding;
+
+    this.#byFingerprint.set(key, finding);
+    for (const { certificate } of finding.flatMap(({ periods }) => periods.slice(1, -1))) {
+      this.#known.set(certificate.fingerprint256, certificate);
+    }
+    return finding;
+  }
+
+  /** Turns to the client's own intermediates, if they could change the finding. */
+  #withSent(finding: Finding, { certificate, intermediates }: Peer, now: number): Finding {
+    const verdict = verdictAt(finding, now);
+    if (verdict.kind === 'authenticated') return finding;
+    const untrusted = verdict.reason.code === 'certificate-untrusted';
+    if (!untrusted && now > Date.parse(certificate.validTo)) return finding;
+
+    const sent = intermediates();
+    if (!sent) return untrusted ? UNREAD : finding;
+    if (sent.length > MAX_SENT_INTERMEDIATES) {
+      const message = `the client sent over ${MAX_SENT_INTERMEDIATES} intermediates`;
+      return denied('certificate-unfit', message);
+    }
+    return sent.length > 0 ? examine(certificate, sent, this.#trusted) : finding;
+  }
+}
+
+const UNREAD = unavailable(
+  'intermediates-unread',
+  "the certificate's issuer is not known, and no more intermediates can be read this hour",
+);
+
+function verdictAt(finding: Finding, now: number): Authenticated | Refusal {
+  if ('kind' in finding) return finding;
+  // A CA that has been renewed gives two paths, of which one may be out of date.
+  const grant = finding.find((candidate) => !untimely(candidate, now)) ?? finding[0];
+  return untimely(grant, now) ?? grant.verdict;
+}
+
+function examine(
+  leaf: X509Certificate,
+  intermediates: Certificates,
+  trusted: Certificates,
+): Finding {
   try {
     const paths = findPaths(leaf, intermediates, trusted);
     const outcomes = paths.map((path) => grantFor(leaf, path));

@@ -17,14 +17,19 @@ export const nameConstraints = () =>
   extension('2.5.29.30', true, `3011a00f300d820b${Buffer.from('example.com').toString('hex')}`);
 
 /**
- * `subject` is a CN, or a list of `[type, value]`. The result's `cert` holds the intermediates
+ * `subject` is a CN, or a list of `[type, value]`, where `#` begins raw DER in hexadecimal.
+ * The result's `cert` holds the intermediates
  * too, as a client would send them; `alone` does not.
  */
 export async function issue(issuer, subject, options = {}) {
   const { usages = options.ca ? [] : [CLIENT_AUTH], from = -HOUR_MS, until = HOUR_MS } = options;
   const keys = options.keys ?? (await newKeys());
   const pairs = typeof subject === 'string' ? [['CN', subject]] : subject;
-  const name = new x509.Name(pairs.map(([type, value]) => ({ [type]: [{ utf8String: value }] })));
+  const name = new x509.Name(
+    pairs.map(([type, value]) => ({
+      [type]: [value.startsWith('#') ? value : { utf8String: value }],
+    })),
+  );
   const extensions = [
     options.ca && new x509.BasicConstraintsExtension(true, options.pathLength, true),
     usages.length > 0 && new x509.ExtendedKeyUsageExtension(usages),

@@ -1,11 +1,22 @@
-// Trust: the TLS handshake proves that the client holds the key of the first certificate, and
-// nothing more. Node's own `authorized` is ignored: it is fixed when the connection opens, so it
-// misses an expiry or a change of CAs.
+// Trust: the TLS handshake proves that the client holds the key of its own certificate, and nothing
+// more. Node's `authorized` is ignored: it is fixed when the connection opens, so it misses an
+// expiry or a change of CAs.
+//
+// Neither of Node's ways to read a peer's certificates is safe on a stranger's connection.
+// `getPeerCertificate` aborts the process on Node 24 if a name holds a value that is not a string,
+// and `getPeerX509Certificate` never frees the intermediates. So the client's own certificate is
+// taken from the TLS session, and intermediates are read only when needed, within a budget.
 import { constants, X509Certificate } from 'node:crypto';
-import type { DetailedPeerCertificate, TLSSocket, TlsOptions } from 'node:tls';
+import type { TLSSocket, TlsOptions } from 'node:tls';
 import { type AnyRequest, isFetchRequest } from '../request.js';
+import { elementsOf, membersOf } from '../revocation/der.js';
 
-export const MAX_PRESENTED_CERTIFICATES = 8;
+const HOUR_MS = 3_600_000;
+const LEAK_BYTES_PER_HOUR = 2 * 1024 * 1024;
+/** About what OpenSSL holds for a certificate, beside two copies of its bytes. */
+const OVERHEAD_BYTES = 3000;
+/** The field `peer [3]` of OpenSSL's SSL_SESSION. */
+const PEER_TAG = 0xa3;
 
 export const CLIENT_CERTIFICATE_TLS: TlsOptions = Object.freeze({
   requestCert: true,
@@ -15,28 +26,62 @@ export const CLIENT_CERTIFICATE_TLS: TlsOptions = Object.freeze({
   secureOptions: constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION,
 });
 
-const byConnection = new WeakMap<object, readonly X509Certificate[]>();
+type MaybeTls = Partial<Pick<TLSSocket, 'getSession' | 'getPeerX509Certificate'>>;
 
-/** The certificates that the client sent, its own first. One array for a whole connection. */
-export function peerCertificatesOf(request: AnyRequest): readonly X509Certificate[] {
-  if (isFetchRequest(request)) return [];
-  // Under HTTP/2, `socket` is a new stand-in for each request.
-  const connection = 'stream' in request ? request.stream.session : request.socket;
-  if (!connection) return [];
-  let certificates = byConnection.get(connection);
-  if (!certificates) {
-    certificates = read(request.socket as Partial<TLSSocket>);
-    byConnection.set(connection, certificates);
-  }
-  return certificates;
+/** What a client has presented. One object for a whole connection. */
+export interface Peer {
+  readonly certificate: X509Certificate;
+  /** Undefined when they cannot be read now. */
+  intermediates(): readonly X509Certificate[] | undefined;
 }
 
-function read(socket: Partial<TLSSocket>): X509Certificate[] {
-  const certificates: X509Certificate[] = [];
-  let peer: Partial<DetailedPeerCertificate> | undefined = socket.getPeerCertificate?.(true);
-  while (peer?.raw && certificates.length <= MAX_PRESENTED_CERTIFICATES) {
-    certificates.push(new X509Certificate(peer.raw));
-    peer = peer.issuerCertificate === peer ? undefined : peer.issuerCertificate;
+export class PeerReader {
+  readonly #now: () => number;
+  readonly #byConnection = new WeakMap<object, Peer | undefined>();
+  #hour = 0;
+  #leakedBytes = 0;
+
+  constructor(now: () => number) {
+    this.#now = now;
   }
-  return certificates;
+
+  /** `given` stands in for the socket, which a fetch Request lacks. */
+  peerOf(request: AnyRequest, given: readonly X509Certificate[] | undefined): Peer | undefined {
+    if (given) return given[0] && { certificate: given[0], intermediates: () => given.slice(1) };
+    if (isFetchRequest(request)) return undefined;
+    // Under HTTP/2, `socket` is a new stand-in for each request.
+    const session = 'stream' in request ? request.stream.session : undefined;
+    const connection = session ?? request.socket;
+    if (!this.#byConnection.has(connection)) {
+      this.#byConnection.set(connection, this.#read((session ?? request).socket as MaybeTls));
+    }
+    return this.#byConnection.get(connection);
+  }
+
+  #read(socket: MaybeTls): Peer | undefined {
+    const [session] = elementsOf(socket.getSession?.() ?? Buffer.alloc(0));
+    const peer = session && [...membersOf(session)].find(({ tag }) => tag === PEER_TAG);
+    if (!peer) return undefined;
+    // Node gives them out only once.
+    let sent: X509Certificate[] | undefined;
+    return {
+      certificate: new X509Certificate(peer.content),
+      intermediates: () => (sent ??= this.#readIntermediates(socket)),
+    };
+  }
+
+  #readIntermediates(socket: MaybeTls): X509Certificate[] | undefined {
+    const hour = Math.floor(this.#now() / HOUR_MS);
+    if (hour !== this.#hour) this.#leakedBytes = 0;
+    this.#hour = hour;
+    if (this.#leakedBytes >= LEAK_BYTES_PER_HOUR) return undefined;
+
+    const sent: X509Certificate[] = [];
+    let next = socket.getPeerX509Certificate?.()?.issuerCertificate;
+    for (; next; next = next.issuerCertificate) {
+      sent.push(next);
+      this.#leakedBytes += 2 * next.raw.length + OVERHEAD_BYTES;
+    }
+    return sent;
+  }
 }

@@ -2,6 +2,7 @@ import { generateKeyPairSync, X509Certificate } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { encode } from '../revocation/der.js';
+import { labelOf } from './paths.js';
 import { userOf } from './subject.js';
 
 const TYPES = {
@@ -81,11 +82,23 @@ test('an attribute in any encoding never changes the name beside it', () => {
       } catch {
         return; // OpenSSL would have failed the handshake.
       }
-      const { username, groups } = userOf(certificate);
-      expect([
-        ['cy', []],
-        ['', []],
-      ]).toContainEqual([username, groups]);
+      expect(labelOf(certificate)).toMatch(/^the certificate "/);
+      let user;
+      try {
+        user = userOf(certificate);
+      } catch (error) {
+        expect(error.message).toContain('not a string');
+        return;
+      }
+      expect(user).toMatchObject({ username: 'cy', groups: [] });
     }),
   );
+});
+
+test.each([
+  ['PrintableString', 0x13, Buffer.from('Jo'), 'Jo'],
+  ['T61String', 0x14, Buffer.from('Jö', 'latin1'), 'Jö'],
+  ['BMPString', 0x1e, Buffer.from('J山', 'utf16le').swap16(), 'J山'],
+])('a name may be a %s', (_, tag, bytes, username) => {
+  expect(userOf(certificateOf([['CN', tag, bytes]])).username).toBe(username);
 });

@@ -1,25 +1,60 @@
+// The subject is read from its DER. In Node's text form a value could pose as a field, and
+// `toLegacyObject` aborts the process on Node 24 if a value is not a string.
 import { hash, type X509Certificate } from 'node:crypto';
 import { type Denied, denied, type UserInfo } from '../../verdict/verdict.js';
 import { CREDENTIAL_ID } from '../extra.js';
+import { type Element, elementsOf, membersOf } from '../revocation/der.js';
 
-/** The subject attribute that Kubernetes has defined for a user's UID. */
-const UID_OID = '1.3.6.1.4.1.57683.2';
+// Object identifiers, as their DER content in hexadecimal.
+const COMMON_NAME = '550403';
+const ORGANIZATION = '55040a';
+/** 1.3.6.1.4.1.57683.2, which Kubernetes has defined for a user's UID. */
+const UID = '2b0601040183c25302';
 
-/** The user that a certificate names: the last CN, with each O as a group, in order. */
-export function userOf(certificate: X509Certificate): UserInfo | Denied {
-  // Decoded attribute by attribute. In the text form, `subject`, a value could pose as a field.
-  const subject: object | undefined = certificate.toLegacyObject().subject;
-  const attributes = new Map<string, string | string[]>(Object.entries(subject ?? {}));
-  const valuesOf = (type: string): string[] => [attributes.get(type) ?? []].flat();
+const VERSION_TAG = 0xa0;
+const strict = (encoding: string) => (bytes: Buffer) =>
+  new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+const latin1 = (bytes: Buffer): string => bytes.toString('latin1');
 
-  const uids = valuesOf(UID_OID);
+/** The string types that Go accepts in a name, by tag. */
+const DECODERS: Readonly<Record<number, (bytes: Buffer) => string>> = {
+  12: strict('utf-8'), // UTF8String
+  18: latin1, // NumericString
+  19: latin1, // PrintableString
+  20: latin1, // T61String
+  22: latin1, // IA5String
+  30: (bytes) => strict('utf-16le')(Buffer.from(bytes).swap16()), // BMPString
+};
+
+/** The user that a certificate names: the last CN, with each O as a group. Throws if malformed. */
+export function userOf({ raw }: X509Certificate): UserInfo | Denied {
+  const attributes = attributesOf(raw);
+  const valuesOf = (wanted: string): string[] =>
+    attributes.filter(({ type }) => type === wanted).map(({ text }) => text);
+
+  const uids = valuesOf(UID);
   if (uids.length > 1 || uids[0] === '') {
     return denied('certificate-unfit', 'the subject has more than one UID, or an empty one');
   }
   return {
-    username: valuesOf('CN').at(-1) ?? '',
+    username: valuesOf(COMMON_NAME).at(-1) ?? '',
     uid: uids[0] ?? '',
-    groups: valuesOf('O'),
-    extra: { [CREDENTIAL_ID]: [`X509SHA256=${hash('sha256', certificate.raw)}`] },
+    groups: valuesOf(ORGANIZATION),
+    extra: { [CREDENTIAL_ID]: [`X509SHA256=${hash('sha256', raw)}`] },
   };
+}
+
+function attributesOf(der: Buffer): { type: string; text: string }[] {
+  const [certificate] = elementsOf(der);
+  const [signedPart] = membersOf(certificate);
+  // After the optional version: serial number, algorithm, issuer, validity, subject.
+  const subject = [...membersOf(signedPart)].filter(({ tag }) => tag !== VERSION_TAG)[4];
+  return [...membersOf(subject)].flatMap((set) => [...elementsOf(set.content)].map(attributeOf));
+}
+
+function attributeOf(attribute: Element): { type: string; text: string } {
+  const [type, value] = membersOf(attribute);
+  const decode = value && DECODERS[value.tag];
+  if (!type || !decode) throw new Error('the subject holds a value that is not a string');
+  return { type: type.content.toString('hex'), text: decode(value.content) };
 }

@@ -38,6 +38,10 @@ export const authnCodes = {
       'The chain is signed by a trusted CA, but its usages, constraints, hash or subject rule it out.',
     fix: 'Issue the certificate for clientAuth, with SHA-256, from a CA that may sign it.',
   },
+  'intermediates-unread': {
+    cause: 'So many clients sent untrusted certificate chains that no more are read this hour.',
+    fix: 'Find those clients in the log. An intermediate in --client-ca-file never needs reading.',
+  },
   'jwt-malformed': {
     cause: 'The token names a known issuer, but its encoding, header or a standard claim is wrong.',
     fix: 'Get a new token, and check that it is copied whole. An ID token needs `exp`.',
