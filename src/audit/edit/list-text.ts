@@ -14,7 +14,7 @@ export interface TextEdit {
 export function appendItem(text: string, item: object): TextEdit {
   const newline = text.includes('\r\n') ? '\r\n' : '\n';
   // As YAML 1.1, which Go reads, so that a name such as `no` gets its quotes.
-  const block = stringify([item], { version: '1.1', lineWidth: 0, blockQuote: false }).trimEnd();
+  const block = stringify([item], { version: '1.1', lineWidth: 0, blockQuote: false }).slice(0, -1);
   const list = listIn(text);
   const hasItems = list?.items.some(({ value }) => value);
 

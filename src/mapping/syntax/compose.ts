@@ -52,6 +52,8 @@ class Converter {
   readonly #options: ComposeOptions;
   readonly #anchors = new Map<string, { tree: Node; size: number }>();
   #expansion = 0;
+  /** No one reads a list inside a key, so a fault in it would go unseen if it were cut out. */
+  #keyDepth = 0;
 
   constructor(text: string, options: ComposeOptions) {
     this.#text = text;
@@ -77,7 +79,8 @@ class Converter {
       tree = { type: 'map', pairs: this.#pairs(node, offset), offset };
     } else {
       const items = node.items.map((item) => this.convert(item, offset));
-      tree = { type: 'list', items: this.#options.itemsAt?.(offset) ?? items, offset };
+      const supplied = this.#keyDepth === 0 ? this.#options.itemsAt?.(offset) : undefined;
+      tree = { type: 'list', items: supplied ?? items, offset };
     }
     if (node.anchor) {
       const size = node.range[1] - node.range[0] + this.#expansion - expansionBefore;
@@ -100,7 +103,9 @@ class Converter {
     const own: Pair[] = [];
     const merged: Node[] = [];
     for (const item of map.items) {
+      this.#keyDepth++;
       const key = this.convert(item.key, nearby);
+      this.#keyDepth--;
       const value = this.convert(item.value, key.offset);
       const name = 'text' in key ? key.text : `(${key.type})`;
       if (name !== '<<') own.push({ key: name, offset: key.offset, value });

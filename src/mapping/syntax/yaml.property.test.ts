@@ -7,11 +7,12 @@ import { scalarOffsets } from './scalar-offsets.js';
 import { child, SyntaxFault } from './tree.js';
 import { readYaml } from './yaml.js';
 
-/** An empty value has no text, so where it is does not matter. */
+/** An empty key or value has no text, so where it is does not matter. */
 function opened(node) {
   if (node.type === 'list') return { ...node, items: [...node.items].map(opened) };
   if (node.type !== 'map') return node.type === 'null' ? 'null' : node;
-  return { ...node, pairs: node.pairs.map((pair) => ({ ...pair, value: opened(pair.value) })) };
+  const pairs = node.pairs.map(({ key, offset, value }) => [key, key && offset, opened(value)]);
+  return { pairs, offset: node.pairs[0]?.key && node.offset };
 }
 
 function outcome(read) {
