@@ -197,12 +197,13 @@ describe('the token file', () => {
 
   test('warns of lines that do not do what they seem to', async () => {
     const { logs } = await chainWith({
-      tokenAuthFile: tokens('a,ada,1\na,bob,2\n,cy,3\nd,dee,4,g1,g2'),
+      tokenAuthFile: tokens('a,ada,1\na,bob,2\n,cy,3\nd,dee,4,g1,g2\ne, eve,5'),
     });
     expect(logs.map(({ line, message }) => `${line} ${message.split(' ')[0]}`)).toEqual([
       '2 repeated',
       '3 empty',
       '4 columns',
+      '5 spaces',
     ]);
   });
 });

@@ -33,13 +33,17 @@ function parseTokenFile(text: string, file: string, logger: Logger): Map<string,
   function add(columns: string[], { lines: line }: { lines: number }): null {
     const [token = '', username = '', uid, groups, ...surplus] = columns;
     if (columns.length === 1 && token.trim() === '') return null;
-    if (uid === undefined) throw invalid(line, 'expected token,user,uid and optionally "groups"');
+    if (uid === undefined)
+      throw invalid(line, 'expected token,user,uid and optionally "groups", separated by commas');
     if (/^token$/i.test(token) && /^(user|name|username)$/i.test(username)) {
       throw invalid(line, 'remove the row of column names: it would make "token" a valid token');
     }
     const key = hash('sha256', token);
     if (token === '') logger.warn('empty token skipped', { file, line });
     if (users.has(key)) logger.warn('repeated token; the last one counts', { file, line });
+    if (columns.some((column) => column !== column.trim())) {
+      logger.warn('spaces around a value are part of it, as in kube-apiserver', { file, line });
+    }
     if (surplus.length > 0) {
       logger.warn('columns after the fourth are ignored; quote the list of groups', { file, line });
     }

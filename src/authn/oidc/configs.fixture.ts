@@ -1,3 +1,6 @@
+import { onTestFinished } from 'vitest';
+import { newEcKey, startIssuer } from '../servers.fixture.js';
+
 const url = 'https://127.0.0.1:1';
 
 export function entry({ issuer, claimMappings, ...rest } = {}) {
@@ -65,3 +68,10 @@ export const REFUSED_CONFIGS = [
     'need enabled: true',
   ],
 ];
+
+/** An issuer that closes with the test. */
+export async function newIssuer() {
+  const issuer = await startIssuer([newEcKey()]);
+  onTestFinished(issuer.close);
+  return issuer;
+}
