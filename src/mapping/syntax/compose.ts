@@ -68,8 +68,9 @@ class Converter {
     const expansionBefore = this.#expansion;
     let tree: Node;
     if (isScalar(node)) {
-      if (isUnclosed(this.#text.slice(node.range[0], node.range[1]))) {
-        throw new SyntaxFault(offset, 'this string has no closing quote');
+      const written = this.#text.slice(node.range[0], node.range[1]);
+      if (isUnclosed(written)) {
+        throw new SyntaxFault(offset, 'this string has no closing quote', offset + written.length);
       }
       const isPlain = node.type === 'PLAIN' && node.tag !== 'tag:yaml.org,2002:str';
       tree = isPlain

@@ -32,10 +32,13 @@ export type Node = Scalar | List | Dict;
 
 export class SyntaxFault extends Error {
   readonly offset: number;
+  /** Where the faulty text ends. */
+  readonly end: number;
 
-  constructor(offset: number, message: string) {
+  constructor(offset: number, message: string, end = offset) {
     super(message);
     this.offset = offset;
+    this.end = end;
   }
 }
 

@@ -38,7 +38,7 @@ export function* readYamlInSteps(written: string, longList = LONG_LIST): Work<Ya
       if (unconfirmed.size === 0) return { documents, outline };
     } catch (error) {
       const [doubtFrom = Number.POSITIVE_INFINITY] = unconfirmed.keys();
-      if (!(error instanceof SyntaxFault) || error.offset < doubtFrom) throw error;
+      if (!(error instanceof SyntaxFault) || error.end < doubtFrom) throw error;
     }
   }
   return { documents: composeDocuments(text), outline: text };
