@@ -51,7 +51,8 @@ export function parseToken(token: string): ParsedToken | Denied {
   if ('reason' in query) return query;
   return {
     kind: 'parsed',
-    host,
+    // A copy: V8 keeps the whole of a string alive for a slice of it, and this one gets cached.
+    host: Buffer.from(host).toString(),
     partition: sts.partition,
     region: query.region,
     accessKeyId: query.accessKeyId,
