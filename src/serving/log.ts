@@ -47,14 +47,14 @@ export function createLogger({ write, format, level = 'info' }: LoggerOptions): 
         time = new Date().toISOString();
         setImmediate(flush);
       }
-      pending += `${printable(render(time, name, message, fields))}\n`;
+      pending += `${render(time, name, message, fields)}\n`;
     };
   }
   return { debug: at('debug'), info: at('info'), warn: at('warning'), error: at('error') };
 }
 
 function jsonLine(time: string, level: string, msg: string, fields: LogFields): string {
-  return JSON.stringify({ time, level, msg, ...fields });
+  return printable(JSON.stringify({ time, level, msg, ...fields }));
 }
 
 function textLine(time: string, level: string, message: string, fields: LogFields): string {
@@ -68,5 +68,7 @@ function textLine(time: string, level: string, message: string, fields: LogField
 }
 
 function textValue(text: string): string {
-  return /^[\w./@^+-]+$/.test(text) ? text : JSON.stringify(text);
+  if (/^[\w./@^+-]+$/.test(text)) return text;
+  // Most values need quotes and no escapes, which is much the cheaper case.
+  return /^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : printable(JSON.stringify(text));
 }

@@ -1,5 +1,6 @@
 // Trust: unless `callers` is set, anyone who reaches the port may ask for a review, and learns only
 // about a token that they already hold. Nothing but an `authenticated` verdict is a sign-in.
+import { setImmediate } from 'node:timers/promises';
 import type { TokenAuthenticator } from '../authn/authenticator.js';
 import type { KeyPair } from '../pki/certificate.js';
 import { pathOf, type Request, type Response, readBody, send, sendText } from '../serving/http.js';
@@ -82,8 +83,12 @@ export function startWebhook(options: WebhookOptions): Promise<Listener> {
     });
     const verdict = answer.kind === 'abstained' ? UNKNOWN_TOKEN : answer;
     record(verdict);
+    const reply = renderReview(review, verdict);
+    // The logger writes at the end of this turn of the event loop, so no reply precedes its audit
+    // line. Replies that leave together also cost less than one at a time.
+    await setImmediate();
     // Always 200: kube-apiserver drops the reason from any other status, and retries several.
-    send(response, 200, 'application/json', renderReview(review, verdict));
+    send(response, 200, 'application/json', reply);
   }
 
   function handler(request: Request, response: Response): void | Promise<void> {
