@@ -107,7 +107,8 @@ async function watches(stage, headers, drive, protocol) {
     await delivered;
   }
   const peakMb = server.peakMb();
-  const { perSecond } = await drive(server, 2);
+  await drive(server, 1.5);
+  const { perSecond } = await drive(server, 1.5);
   for (const it of [...streams, ...sessions]) it.on('error', () => {}).destroy();
   await server.stop();
   return [
@@ -131,8 +132,11 @@ async function largeList(stage, headers, drive) {
   return { what: 'memory added by a 200 MB list to a slow reader', unit: 'MB', ours, atMost: 64 };
 }
 
+/** It opens a connection for each request, but resumes the TLS session, which is quicker. */
+const agent = new https.Agent();
+
 async function get({ port, tls }, path, headers) {
-  const options = { host: '127.0.0.1', port, path, headers, agent: false, ...tls };
+  const options = { host: '127.0.0.1', port, path, headers, agent, ...tls };
   const [reply] = await once(https.get(options), 'response');
   if (reply.statusCode !== 200) throw new Error(`${path} got ${reply.statusCode}`);
   return reply;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { build } from 'rolldown';
@@ -43,6 +44,7 @@ export async function setStage() {
       .setExpirationTime('1h')
       .sign(signer.privateKey);
 
+  const secureContext = createSecureContext({ ca: pair.cert });
   async function start(commandFor, tls) {
     const port = await freePort();
     return { port, tls, ...(await startServer(commandFor(port), { port })) };
@@ -57,7 +59,7 @@ export async function setStage() {
     save,
     tokenFor,
     stop: upstream.stop,
-    startOurs: (...flags) => start((port) => [...ours(port), ...flags], { ca: pair.cert }),
+    startOurs: (...flags) => start((port) => [...ours(port), ...flags], { secureContext }),
     startKubectl: (kubectl) =>
       start((port) => [kubectl, 'proxy', `--kubeconfig=${kubeconfig}`, `--port=${port}`]),
   };

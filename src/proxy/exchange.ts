@@ -53,6 +53,8 @@ export class Exchange {
       this.response.destroy(new Error(refusal.reason.code));
     } else {
       this.answered(statusOf(refusal), refusal);
+      // HTTP/2 keeps upstream headers that it refused to send, and would refuse them again.
+      for (const name of this.response.getHeaderNames()) this.response.removeHeader(name);
       sendRefusal(this.response, refusal, this.id);
     }
     this.release();

@@ -131,6 +131,22 @@ describe.each(['HTTP/1.1', 'HTTP/2'])('over %s', (protocol) => {
     );
   });
 
+  // Through the API server's proxy subresource, any pod chooses these bytes.
+  test.each([
+    '200 OK\r\nETag: a\r\nETag: b\r\nContent-Length: 0',
+    '200 OK\r\n__proto__: a\r\nconstructor: b\r\nX: \xff\r\nContent-Length: 0',
+    '999 Odd\r\nContent-Length: 0',
+    '103 Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 0',
+    '101 Unasked\r\nConnection: Upgrade\r\nUpgrade: websocket',
+    '200 OK\r\nTrailer: a\r\nTransfer-Encoding: chunked\r\n\r\n0\r\na: b',
+  ])('answers, and serves on, after the odd reply %j', async (odd) => {
+    const reply = ({ url, socket }, response) =>
+      url === '/odd' ? socket.end(`HTTP/1.1 ${odd}\r\n\r\n`, 'latin1') : response.end();
+    const { call } = await startRig({ upstream: { reply } });
+    expect([Number.parseInt(odd, 10), 200, 503]).toContain((await call(protocol, '/odd')).status);
+    await eventually(async () => expect((await call(protocol, '/')).status).toBe(200));
+  });
+
   test('answers a caller whose body the upstream did not wait for', async () => {
     const { call, upstream } = await startRig();
     await call(protocol, '/');

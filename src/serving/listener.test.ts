@@ -116,6 +116,13 @@ describe.each([
   });
 });
 
+test('drops a client that pipelines without end', async () => {
+  const handler = vi.fn();
+  const { raw } = await start({ handler });
+  await raw('GET / HTTP/1.1\r\nHost: x\r\n\r\n'.repeat(102)).closed;
+  expect(handler).toHaveBeenCalledOnce();
+});
+
 test('offers HTTP/2 unless told not to, and no TLS before 1.2', async () => {
   const both = { ALPNProtocols: ['h2', 'http/1.1'] };
   const { listener } = await start();

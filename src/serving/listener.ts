@@ -12,6 +12,7 @@ import { type KeyPairFiles, watchKeyPair } from './key-pair.js';
 import type { Logger } from './log.js';
 
 const MAX_CONNECTIONS = 20_000;
+const MAX_PIPELINED = 100;
 /** Room for the largest token that we accept, twice over. */
 const MAX_HEADER_BYTES = 64 * 1024;
 /** For the TLS handshake, and again for the headers of a request. */
@@ -120,9 +121,16 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
  * and would never tell its handler if the client left meanwhile.
  */
 function inTurn(handler: Handler): http.RequestListener {
+  const waiting = new WeakMap<Socket, Set<http.ServerResponse>>();
   return (request, response) => {
-    if (response.socket) handler(request, response);
-    else response.once('socket', () => queueMicrotask(() => handler(request, response)));
+    if (response.socket) return void handler(request, response);
+    const queue = waiting.get(request.socket) ?? new Set();
+    waiting.set(request.socket, queue.add(response));
+    if (queue.size > MAX_PIPELINED) request.socket.destroy();
+    response.once('socket', () => {
+      queue.delete(response);
+      queueMicrotask(() => handler(request, response));
+    });
   };
 }
 
