@@ -31,8 +31,9 @@ export function composeDocuments(text: string, options: ComposeOptions = {}): No
       // Converted even with errors, so that `itemsAt` hears of every list.
       const tree = converter.convert(contents, base);
       const [error] = errors;
-      if (error) throw new SyntaxFault(base + error.pos[0], CLEARER[error.code] ?? error.message);
-      return tree;
+      if (!error) return tree;
+      const [from, to] = error.pos;
+      throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
     },
   );
 }
@@ -109,7 +110,8 @@ class Converter {
       this.#keyDepth--;
       const value = this.convert(item.value, key.offset);
       const name = 'text' in key ? key.text : `(${key.type})`;
-      if (name !== '<<') own.push({ key: name, offset: key.offset, value });
+      const isMerge = name === '<<' && isScalar(item.key) && item.key.type === 'PLAIN';
+      if (!isMerge) own.push({ key: name, offset: key.offset, value });
       else for (const source of value.type === 'list' ? value.items : [value]) merged.push(source);
     }
     if (merged.length === 0) return own;

@@ -59,6 +59,13 @@ test('a list read item by item gives the tree that the whole text does, or the r
   );
 });
 
+test.each(["a:\n '- \n  - long'\nb: 1\n", 'a: |\n  - long\n  - list\n'])(
+  '%j holds no list',
+  (text) => {
+    expect(child(readYaml(text, 0).documents[0], 'a').type).toBe('text');
+  },
+);
+
 function plain(node) {
   if (node.type === 'list') return node.items.map(plain);
   if (node.type !== 'map') return node.type === 'text' ? node.text : JSON.parse(node.text);
