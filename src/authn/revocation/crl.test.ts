@@ -83,6 +83,14 @@ describe('refuses', () => {
     await expect(parse(await content())).rejects.toThrow(message);
   });
 
+  test('a CRL with any one byte changed', async () => {
+    const der = derOf(await crlOf(root, [gone]));
+    for (const [at, byte] of der.entries()) {
+      const changed = Buffer.from(der).fill(byte ^ 1, at, at + 1);
+      await expect(parse(changed), `byte ${at}`).rejects.toMatchObject({ code: 'file-invalid' });
+    }
+  });
+
   test('a CRL older than the one in use', async () => {
     const old = await crlOf(root, [], { thisUpdate: new Date(Date.now() - 60_000) });
     const current = await parse(await crlOf(root, [gone]), root.cert, await parse(old));

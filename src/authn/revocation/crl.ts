@@ -106,7 +106,9 @@ async function findSigner(
     throw new Error('its issuer is not a client CA; put an intermediate CA in the file of its CRL');
   }
 
-  const bits = contentOf(signature, TAG.bits).subarray(1);
+  const padded = contentOf(signature, TAG.bits);
+  if (padded[0] !== 0) throw new Error('its signature is not whole bytes');
+  const bits = padded.subarray(1);
   const padding = pss ? constants.RSA_PKCS1_PSS_PADDING : undefined;
   for (const candidate of candidates) {
     const key = { key: candidate.publicKey, padding };

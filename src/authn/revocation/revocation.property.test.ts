@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseCrlFile } from './crl-file.js';
+import { elementsOf } from './der.js';
 import { checkList, parseList, sizeOf } from './list.js';
-import { accepted, crlOf, derOf, HEADER, newCa, newClient } from './revocation.fixture.js';
+import { accepted, HEADER } from './revocation.fixture.js';
 
 const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
 const name = fc
@@ -44,24 +44,18 @@ test('a line is an entry, a comment or an error, and is never skipped', () =>
     }),
   ));
 
-test('a CRL with a changed byte is refused, or says what it said before', async () => {
-  const ca = await newCa('ca');
-  const der = derOf(await crlOf(ca, [await newClient(ca)]));
-  const read = async (bytes) => {
-    const set = await parseCrlFile(
-      { path: 'crl', bytes },
-      { path: 'ca', bytes: Buffer.from(ca.cert) },
-    );
-    return [...set.values()]
-      .flat()
-      .map((crl) => [crl.serials.size, crl.thisUpdateMs, crl.nextUpdateMs]);
-  };
-  const original = await read(der);
-  await fc.assert(
-    fc.asyncProperty(fc.nat(der.length - 1), fc.nat(255), async (at, value) => {
-      const outcome = await read(Buffer.from(der).fill(value, at, at + 1)).catch((error) => error);
-      if (outcome instanceof Error) expect(outcome.code).toBe('file-invalid');
-      else expect(outcome).toEqual(original);
+test('DER is refused, or split into elements that make up exactly its bytes', () => {
+  const byte = fc.oneof(fc.nat(3), fc.constantFrom(0x30, 0x80, 0x81, 0x84, 0xff));
+  fc.assert(
+    fc.property(fc.array(byte, { maxLength: 12 }), (bytes) => {
+      let parts;
+      try {
+        parts = [...elementsOf(Buffer.from(bytes))];
+      } catch (error) {
+        expect(error.message).toContain('DER');
+        return;
+      }
+      expect(parts.flatMap(({ whole }) => [...whole])).toEqual(bytes);
     }),
   );
 });
