@@ -30,7 +30,8 @@ export type RequestDecision = Decision & {
 export interface RequestContext {
   /**
    * The client's certificate and intermediates, for a fetch Request, which has no socket.
-   * Pass only what a TLS handshake proved: a certificate alone is public.
+   * Pass only what a TLS handshake proved: a certificate alone is public. Make each from PEM:
+   * given DER, `new X509Certificate` prefers any PEM that the client has put inside it.
    */
   readonly certificates?: readonly X509Certificate[];
 }

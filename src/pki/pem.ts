@@ -44,3 +44,12 @@ export function parseCertificates(text: string, source: string): X509Certificate
     }
   });
 }
+
+/**
+ * Never give Node DER as it is. It first looks for PEM anywhere in the bytes, so a certificate that
+ * quotes another, in an extension say, would be read as that other one.
+ */
+export function certificateFromDer(der: Buffer): X509Certificate {
+  const body = der.toString('base64');
+  return new X509Certificate(`-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----\n`);
+}

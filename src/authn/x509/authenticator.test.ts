@@ -162,6 +162,17 @@ describe('over TLS', () => {
     expect((await send(url, tlsOf(stranger))).body).toMatch(/^certificate-untrusted/);
   });
 
+  test("a certificate that quotes another's PEM is not taken for it", async () => {
+    const url = await serve(await trusting(ca.cert));
+    const quoted = Buffer.from(`\n${(await issue(ca, 'admin')).alone}`).toString('hex');
+    const quoting = { extension: extension('1.2.3.4', false, quoted) };
+    const stranger = await issue(undefined, 'mallory', quoting);
+    expect((await send(url, tlsOf(stranger))).body).toMatch(/^certificate-untrusted/);
+
+    const forServers = await issue(ca, 'web', { ...quoting, usages: [SERVER_AUTH] });
+    expect((await send(url, tlsOf(forServers))).body).toMatch(/^certificate-unfit/);
+  });
+
   test('untrusted chains are read only within a budget, which known intermediates do not need', async () => {
     const clock = { ms: Date.now() };
     const url = await serve(await trusting(ca.cert, { now: () => clock.ms }));

@@ -6,8 +6,9 @@
 // `getPeerCertificate` aborts the process on Node 24 if a name holds a value that is not a string,
 // and `getPeerX509Certificate` never frees the intermediates. So the client's own certificate is
 // taken from the TLS session, and intermediates are read only when needed, within a budget.
-import { constants, X509Certificate } from 'node:crypto';
+import { constants, type X509Certificate } from 'node:crypto';
 import type { TLSSocket, TlsOptions } from 'node:tls';
+import { certificateFromDer } from '../../pki/pem.js';
 import { type AnyRequest, isFetchRequest } from '../request.js';
 import { elementsOf, membersOf } from '../revocation/der.js';
 
@@ -65,7 +66,7 @@ export class PeerReader {
     // Node gives them out only once.
     let sent: X509Certificate[] | undefined;
     return {
-      certificate: new X509Certificate(peer.content),
+      certificate: certificateFromDer(peer.content),
       intermediates: () => (sent ??= this.#readIntermediates(socket)),
     };
   }
