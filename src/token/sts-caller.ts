@@ -1,6 +1,7 @@
 // Trust: the host is one that parse.ts accepted, or the operator's own endpoint. The cluster ID comes
 // from our configuration. Nothing else of the caller's is sent, and no redirect is followed.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isKnownRegion } from '../aws/regions.js';
 import { awsTrustStore } from '../aws/trust-store.js';
 import type { Env } from '../files/env.js';
 import { backoffMs } from '../net/backoff.js';
@@ -17,11 +18,10 @@ import { readStsReply, type Verification } from './sts-reply.js';
 const MAX_REPLY_BYTES = 64 * 1024;
 const MAX_ATTEMPTS = 3;
 const RETRIED = new Set(['sts-throttled', 'sts-failed', 'sts-unreachable', 'sts-timeout']);
-const MAX_REGION_LABELS = 64;
 
 /** One HTTP request to STS, for metrics. */
 export interface StsCall {
-  /** `other` once too many regions have been seen, since callers choose them. */
+  /** `other` for a region that we do not know, since callers choose it. */
   readonly region: string;
   /** Undefined when no reply came. */
   readonly status: number | undefined;
@@ -54,7 +54,6 @@ export class StsCaller {
   readonly #timeoutMs: number;
   readonly #connect: () => Promise<Lanes>;
   #lanes: Promise<Lanes> | undefined;
-  readonly #regions = new Set<string>();
 
   constructor(options: StsCallerOptions) {
     const { env, stsEndpoint, maxInFlight = 128, maxQueued = 2048 } = options;
@@ -74,7 +73,8 @@ export class StsCaller {
 
   async identify(token: ParsedToken): Promise<Verification> {
     this.#lanes ??= this.#connect();
-    const lane = (await this.#lanes).admit(this.#endpoint ?? `https://${token.host}`);
+    const isKnown = this.#endpoint !== undefined || isKnownRegion(token.region);
+    const lane = (await this.#lanes).admit(this.#endpoint ?? `https://${token.host}`, isKnown);
     if (!lane) return unavailable('sts-overloaded', `too many calls are waiting for ${token.host}`);
     // The queue needs no timer: all calls ahead of this one have earlier deadlines.
     const deadline = performance.now() + this.#timeoutMs;
@@ -116,13 +116,9 @@ export class StsCaller {
       result = failure(error, origin.origin);
     }
     const throttled = result.kind === 'unavailable' && result.reason.code === 'sts-throttled';
-    onStsCall?.({ region: this.#label(token.region), status, throttled });
+    const region = isKnownRegion(token.region) ? token.region : 'other';
+    onStsCall?.({ region, status, throttled });
     return result;
-  }
-
-  #label(region: string): string {
-    if (this.#regions.size < MAX_REGION_LABELS) this.#regions.add(region);
-    return this.#regions.has(region) ? region : 'other';
   }
 }
 

@@ -1,7 +1,9 @@
 import type { Origin } from '../net/origin.js';
 
-/** Callers choose the region, so the number of hosts that we talk to needs a bound. */
-const MAX_LANES = 64;
+/** Anyone can name a region that does not exist, so such hosts have a bound of their own. */
+const MAX_UNKNOWN_LANES = 16;
+/** Opening a lane parses every trusted CA, which is too slow to do for each request. */
+const REPLACE_EVERY_MS = 1000;
 
 export interface LaneLimits {
   maxInFlight: number;
@@ -45,31 +47,38 @@ export class Lane {
 
 /** A lane for each host, so that tokens for a region that hangs cannot starve the others. */
 export class Lanes {
-  readonly #lanes = new Map<string, Lane>();
+  readonly #known = new Map<string, Lane>();
+  readonly #unknown = new Map<string, Lane>();
   readonly #open: (url: string) => Lane;
+  #replacedAtMs = Number.NEGATIVE_INFINITY;
 
   constructor(open: (url: string) => Lane) {
     this.#open = open;
   }
 
-  /** Undefined when there is no room for another call. */
-  admit(url: string): Lane | undefined {
-    let lane = this.#lanes.get(url);
-    if (!lane && (this.#lanes.size < MAX_LANES || this.#dropNewestIdle())) {
+  /** Undefined when there is no room for another call. A known host always has a lane. */
+  admit(url: string, isKnown: boolean): Lane | undefined {
+    const lanes = isKnown ? this.#known : this.#unknown;
+    let lane = lanes.get(url);
+    if (!lane && (isKnown || lanes.size < MAX_UNKNOWN_LANES || this.#dropNewestIdle())) {
       lane = this.#open(url);
-      this.#lanes.set(url, lane);
+      lanes.set(url, lane);
     }
     return lane?.full ? undefined : lane;
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#lanes.values()].map((lane) => lane.origin.close()));
+    const lanes = [...this.#known.values(), ...this.#unknown.values()];
+    await Promise.all(lanes.map((lane) => lane.origin.close()));
   }
 
-  // The oldest lanes are the regions in real use; a flood of made-up ones should churn its own.
+  // The oldest are likely new regions in real use; a flood of made-up ones should churn its own.
   #dropNewestIdle(): boolean {
-    const [url, lane] = [...this.#lanes].findLast(([, candidate]) => candidate.idle) ?? [];
-    lane?.origin.retire();
-    return url !== undefined && this.#lanes.delete(url);
+    const newest = [...this.#unknown].findLast(([, lane]) => lane.idle);
+    if (!newest || performance.now() - this.#replacedAtMs < REPLACE_EVERY_MS) return false;
+    const [url, lane] = newest;
+    this.#replacedAtMs = performance.now();
+    lane.origin.retire();
+    return this.#unknown.delete(url);
   }
 }

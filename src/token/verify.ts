@@ -15,7 +15,7 @@ import type { Verification } from './sts-reply.js';
 export type { StsCall } from './sts-caller.js';
 export type { Verification, Verified } from './sts-reply.js';
 
-export const DEFAULT_CACHE_TTL_MS = 30_000;
+const DEFAULT_CACHE_TTL_MS = 30_000;
 /** Brief, because a new access key takes a few seconds to reach STS. */
 const REFUSAL_TTL_MS = 3000;
 const MAX_CACHED = 10_000;
