@@ -40,7 +40,26 @@ test('it stays up, the commands that it suggests work, and SIGTERM ends it well'
 test("it never writes among someone's files", async () => {
   const dir = scratchDir({ 'config.yaml': 'mine' });
   expect(await iamkube(['sandbox', '--once', '--dir', dir])).toMatchObject({ code: 2 });
+  const file = join(dir, 'config.yaml');
+  expect(await iamkube(['sandbox', '--once', '--dir', file])).toMatchObject({ code: 2 });
   expect(readdirSync(dir)).toEqual(['config.yaml']);
+});
+
+test('its shell keeps none of the AWS variables that it had', async () => {
+  const dir = scratchDir();
+  await iamkube(['sandbox', '--once', '--dir', dir]);
+  const names = ['WEB_IDENTITY_TOKEN_FILE', 'ENDPOINT_URL_IAM', 'ACCESS_KEY_ID', 'PROFILE'];
+  const env = scratchEnv(Object.fromEntries(names.map((name) => [`AWS_${name}`, 'from-before'])));
+  const { stdout } = await run('sh', ['-euc', '. ./env; env'], { env, cwd: dir });
+  expect(stdout).toContain('AWS_PROFILE=alice\n');
+  expect(stdout).not.toContain('from-before');
+});
+
+test("an account file cannot add lines to the sandbox's AWS config", async () => {
+  const user = { name: 'a', accessKeyId: 'A', secretAccessKey: 'x\ncredential_process = true' };
+  const file = scratchFile('a.yaml', JSON.stringify({ account: '111122223333', users: [user] }));
+  const { code, stderr } = await iamkube(['sandbox', '--once', '--account', file]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('secretAccessKey')]);
 });
 
 test('--cluster names the program that is missing', async () => {

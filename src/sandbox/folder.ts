@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { writeAtomic } from '../files/write.js';
@@ -19,8 +19,8 @@ export interface Folder {
 /** A temporary folder that goes on `close`, or the given one, which stays. */
 export function openFolder(given: string | undefined): Folder {
   const path = given ? resolve(given) : mkdtempSync(join(tmpdir(), 'iamkube-sandbox-'));
-  if (existsSync(path) && !existsSync(join(path, MARKER)) && readdirSync(path).length > 0) {
-    throw new IamKubeError('usage', `${path} holds other files; choose a new or empty folder`);
+  if (existsSync(path) && !existsSync(join(path, MARKER)) && !isEmptyFolder(path)) {
+    throw new IamKubeError('usage', `${path} is in use; choose a new or empty folder`);
   }
   const folder: Folder = {
     path,
@@ -35,4 +35,8 @@ export function openFolder(given: string | undefined): Folder {
   folder.save(MARKER, '');
   for (const name of STALE) rmSync(join(path, name), { recursive: true, force: true });
   return folder;
+}
+
+function isEmptyFolder(path: string): boolean {
+  return statSync(path).isDirectory() && readdirSync(path).length === 0;
 }

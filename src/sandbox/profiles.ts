@@ -98,8 +98,9 @@ export function shellScript(env: Env, binDir: string): string {
   const exports = Object.entries(env).map(
     ([name, value = '']) => `export ${name}=${shellQuote(value)}\n`,
   );
-  const unset =
-    'unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION\n';
+  // All of them: some outrank a profile, and others would send its calls to the real AWS.
+  const names = String.raw`$(env | sed -n 's/^\(AWS_[A-Za-z0-9_]*\)=.*/\1/p')`;
+  const unset = `for iamkube_name in ${names}; do unset "$iamkube_name"; done\n`;
   return `${unset}${exports.join('')}export PATH=${shellQuote(binDir)}:"$PATH"\n`;
 }
 

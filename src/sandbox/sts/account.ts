@@ -20,7 +20,8 @@ const named = {
 const userSchema = z.strictObject({
   ...named,
   accessKeyId: z.string().regex(/^\w{1,128}$/, 'expected letters and digits'),
-  secretAccessKey: z.string().min(1),
+  // It is written into an AWS config file, where a further line could name a program to run.
+  secretAccessKey: z.string().regex(/^[!-~]+$/, 'expected printable ASCII with no spaces'),
 });
 const roleSchema = z.strictObject({
   ...named,
@@ -53,28 +54,9 @@ export type Provider = z.output<typeof providerSchema>;
 export function parseAccount(text: string, source: string): Account {
   const file = parseYaml(text, source, { scalarsAsText: true });
   const account = decode(file, accountSchema);
-  const unique = (list: string, key: string, values: string[]): void => {
-    const seen = new Set<string>();
-    for (const [index, value] of values.entries()) {
-      if (seen.has(value)) throw file.errorAt([list, index, key], `${quote(value)} appears twice`);
-      seen.add(value);
-    }
-  };
-  unique(
-    'users',
-    'accessKeyId',
-    account.users.map(({ accessKeyId }) => accessKeyId),
-  );
-  unique(
-    'roles',
-    'name',
-    account.roles.map(({ name }) => name),
-  );
-  unique(
-    'oidcProviders',
-    'url',
-    account.oidcProviders.map(({ url }) => url),
-  );
+  refuseRepeats(file, 'users', account.users, 'accessKeyId');
+  refuseRepeats(file, 'roles', account.roles, 'name');
+  refuseRepeats(file, 'oidcProviders', account.oidcProviders, 'url');
 
   const ownAccount = {
     Statement: { Effect: 'Allow', Principal: { AWS: account.account }, Action: 'sts:AssumeRole' },
@@ -84,6 +66,19 @@ export function parseAccount(text: string, source: string): Account {
     trustPolicy: policyAt(file, ['roles', index, 'trustPolicy'], trustPolicy),
   }));
   return { ...account, roles };
+}
+
+function refuseRepeats<Key extends string>(
+  file: YamlFile,
+  list: string,
+  items: readonly Record<Key, string>[],
+  key: Key,
+): void {
+  const seen = new Set<string>();
+  for (const [index, { [key]: value }] of items.entries()) {
+    if (seen.has(value)) throw file.errorAt([list, index, key], `${quote(value)} appears twice`);
+    seen.add(value);
+  }
 }
 
 /** A policy is written as YAML in place, or as a string of JSON. */

@@ -28,6 +28,11 @@ export function callerOf(arn: string): Caller {
   return { arn, userId, principal };
 }
 
+export function unknownKey(): StsError {
+  const message = 'The security token included in the request is invalid.';
+  return new StsError(403, 'InvalidClientTokenId', message);
+}
+
 /** Every key that the sandbox accepts. Sessions live in their own tokens, so they take no memory. */
 export class Keyring {
   readonly #sealKey = randomBytes(32);
@@ -60,22 +65,16 @@ export class Keyring {
     sessionToken: string | undefined,
     nowMs: number,
   ): { caller: Caller; secretAccessKey: string } {
-    const invalid = (): StsError =>
-      new StsError(
-        403,
-        'InvalidClientTokenId',
-        'The security token included in the request is invalid.',
-      );
-    if (this.#deactivated.has(accessKeyId)) throw invalid();
+    if (this.#deactivated.has(accessKeyId)) throw unknownKey();
     if (sessionToken === undefined) {
       const key = this.#keys.get(accessKeyId);
-      if (!key) throw invalid();
+      if (!key) throw unknownKey();
       return key;
     }
 
     const sealed = Buffer.from(sessionToken, 'base64');
     const claims = sealed.subarray(32).toString();
-    if (sessionToken !== this.#sessionToken(accessKeyId, claims)) throw invalid();
+    if (sessionToken !== this.#sessionToken(accessKeyId, claims)) throw unknownKey();
     const [expiresAtMs, arn = ''] = claims.split(' ');
     if (nowMs >= Number(expiresAtMs)) {
       throw new StsError(

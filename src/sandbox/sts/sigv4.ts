@@ -7,7 +7,7 @@ import { partitionOfRegion } from '../../aws/partitions.js';
 import { parseStsHost } from '../../aws/sts-host.js';
 import type { Request } from '../../serving/http.js';
 import { amzDate, parseAmzDate } from '../../token/format.js';
-import type { Caller, Keyring } from './keyring.js';
+import { type Caller, type Keyring, unknownKey } from './keyring.js';
 import { StsError } from './protocol.js';
 
 const MAX_SKEW_MS = 15 * 60_000;
@@ -41,13 +41,7 @@ export async function authenticate(
   checkScope(claim, signed.request.headers.host ?? '');
   checkTime(claim.signedAtMs, nowMs);
   const { caller, secretAccessKey } = keyring.lookUp(claim.accessKeyId, claim.sessionToken, nowMs);
-  if (partitionOfRegion(claim.region)?.id !== caller.principal.partition) {
-    throw new StsError(
-      403,
-      'InvalidClientTokenId',
-      'The security token included in the request is invalid.',
-    );
-  }
+  if (partitionOfRegion(claim.region)?.id !== caller.principal.partition) throw unknownKey();
   if ((await signAgain(signed, claim, secretAccessKey)) !== claim.signature) {
     throw mismatch(
       'The request signature we calculated does not match the signature you provided.',
