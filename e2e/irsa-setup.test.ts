@@ -414,6 +414,13 @@ ${entries.join('')}`,
     await apply(`delete -f ${configWith(fleet.slice(0, 1))} ${flags} --only-missing`);
     expect(await subjectsOf('fleet')).toEqual(['cfg:w0']);
     expect(await world.account('cfg', 'w1')).toBeUndefined();
+    const none = scratchFile(
+      'a.yaml',
+      'kind: ClusterConfig\nmetadata: {name: a}\niam: {serviceAccounts: []}',
+    );
+    expect((await expectNoWrite(`delete -f ${none} ${flags} --only-missing`)).stdout).toContain(
+      'Role jobs still trusts system:serviceaccount:cfg:job-*',
+    );
     await apply(`delete ${all} --exclude */w0`);
     expect(await Promise.all(['inline', 'jobs', 'fleet'].map(roleExists))).toEqual([
       false,

@@ -23,17 +23,16 @@ export function define(command: Command, io: Io): void {
         throw new IamKubeError('usage', '--only-missing needs --config-file');
       }
       const { accountsFrom, configFrom, runPlan } = await import('./setup-run.js');
-      const { planDelete, unlistedAccounts } = await import('../../irsa/setup/delete.js');
+      const { planDelete, planDeleteUnlisted } = await import('../../irsa/setup/delete.js');
       const config = configFrom(flags);
       const named = accountsFrom(name, flags, config).map(({ metadata, roleOnly }) => ({
         ...metadata,
         roleOnly: !!roleOnly,
       }));
-      await runPlan(flags, config, io, async (target) => {
-        const removals = flags.onlyMissing
-          ? await unlistedAccounts(target, config?.accounts ?? [], flags)
-          : named;
-        return planDelete(target, removals, flags.annotationPrefix);
-      });
+      await runPlan(flags, config, io, (target) =>
+        flags.onlyMissing
+          ? planDeleteUnlisted(target, config?.accounts ?? [], flags)
+          : planDelete(target, named, flags.annotationPrefix),
+      );
     });
 }

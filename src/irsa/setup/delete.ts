@@ -28,9 +28,16 @@ import { isManaged, planAccountRemoval } from './service-account.js';
 import { type AccountSpec, type Filters, isSelected } from './spec.js';
 import type { Target } from './target.js';
 import { trustChange } from './trust-change.js';
-import { decide, grantedSubjects, grantFinder, sidPrefix, withoutGrant } from './trust-edit.js';
+import {
+  decide,
+  grantedSubjects,
+  grantFinder,
+  sidPrefix,
+  strayPatternFinder,
+  withoutGrant,
+} from './trust-edit.js';
 
-export interface Removal extends AccountName {
+interface Removal extends AccountName {
   /** Leaves the ServiceAccount alone. */
   readonly roleOnly: boolean;
 }
@@ -55,12 +62,12 @@ export async function planDelete(
   return plan;
 }
 
-/** The accounts that iamkube has set up, in IAM or in the cluster, and that `listed` lacks. */
-export async function unlistedAccounts(
+/** Deletes the accounts that iamkube has set up, in IAM or in the cluster, and that `listed` lacks. */
+export async function planDeleteUnlisted(
   target: Target,
   listed: readonly AccountSpec[],
-  options: Filters & { roleOnly?: boolean },
-): Promise<Removal[]> {
+  options: Filters & { roleOnly?: boolean; annotationPrefix: string },
+): Promise<Plan> {
   const { roleOnly = false } = options;
   const roles = await findRoles(target.iam, sidPrefix(target.providerArn));
   const trusted = roles
@@ -74,10 +81,23 @@ export async function unlistedAccounts(
     .map(({ metadata: { namespace = '', name } }) => ({ namespace, name }));
 
   const found = new Map([...trusted, ...annotated].map((it) => [keyOfAccount(it), it]));
+  const known = [...found.values(), ...listed.map(({ metadata }) => metadata)];
   for (const { metadata } of listed) found.delete(keyOfAccount(metadata));
-  return [...found.values()]
+  const removals = [...found.values()]
     .filter((it) => isSelected(it, options))
     .map((it) => ({ ...it, roleOnly }));
+
+  const plan = await planDelete(target, removals, options.annotationPrefix);
+  // Such a statement has only a digest of its account's name, which no filter can be tried on.
+  const straysIn = strayPatternFinder(target.providerArn, known);
+  for (const { name, trust } of roles) {
+    for (const pattern of straysIn(trust)) {
+      plan.notes.push(
+        `Role ${name} still trusts ${pattern} for an account that the file does not list; delete that account by name.`,
+      );
+    }
+  }
+  return plan;
 }
 
 // The trust goes last, since it is how the next run finds the role after a crash.
@@ -114,11 +134,8 @@ async function planRoleRemoval(
     plan.notes.push(`Role ${RoleName} and its attached policies stay: ${reason}.`);
     const remaining = edit(role.trust);
     for (const account of leaving) {
-      if (
-        decide(remaining, providerArn, { ...account, audience: DEFAULT_SETTINGS.audience }) !==
-        'allow'
-      )
-        continue;
+      const grant = { ...account, audience: DEFAULT_SETTINGS.audience };
+      if (decide(remaining, providerArn, grant) !== 'allow') continue;
       plan.notes.push(
         `Another statement of role ${RoleName} still admits ${keyOfAccount(account)}.`,
       );

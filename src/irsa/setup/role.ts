@@ -68,8 +68,10 @@ export async function planRole(
     );
     const trust = edit(role.trust);
     for (const { grant } of members) {
-      if (decide(trust, providerArn, grant) !== 'explicit-deny') continue;
-      plan.notes.push(`A Deny statement of role ${name} still refuses ${keyOfAccount(grant)}.`);
+      const decision = decide(trust, providerArn, grant);
+      if (decision === 'allow' || decision === 'unknown') continue;
+      const what = decision === 'explicit-deny' ? 'A Deny statement' : 'An added condition';
+      plan.notes.push(`${what} of role ${name} still refuses ${keyOfAccount(grant)}.`);
     }
   } else {
     const trust = edit(NO_TRUST);

@@ -90,6 +90,7 @@ export async function planServiceAccount(
     apply: () => kube.patch(accountPath(spec.metadata), patch),
   });
   plan.notes.push(`Running pods of ${key} change only when they are made again.`);
+  if (replaced) plan.notes.push(`${quote(replaced)} is not edited, and may still trust ${key}.`);
 }
 
 async function planNamespace(plan: Plan, kube: KubeClient, name: string): Promise<void> {

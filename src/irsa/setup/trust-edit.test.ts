@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { parseTrustPolicy } from '../../aws/trust-policy/parse.js';
 import { differences } from './trust-diff.js';
-import { NO_TRUST, withGrant } from './trust-edit.js';
+import { decide, NO_TRUST, withGrant, withoutGrant } from './trust-edit.js';
 
 const provider = 'arn:aws:iam::111122223333:oidc-provider/example.com';
 const grant = { namespace: 'ns', name: 'app', audience: 'sts' };
@@ -41,3 +41,25 @@ it('shows a repair as the statement that goes and the one that comes', () => {
     '+ Allow sts:AssumeRoleWithWebIdentity to the issuer if aud StringEquals "sts" and sub StringEquals "system:serviceaccount:ns:app"',
   ]);
 });
+
+it("keeps someone's second condition on sub, whoever comes or goes", () => {
+  const [other, third] = ['other', 'third'].map((name) => ({ ...grant, name }));
+  const [both] = withGrant(policyOf(ours), provider, other).source.Statement;
+  const StringLike = { 'example.com:sub': '*:app' };
+  const narrowed = policyOf({ ...both, Condition: { ...both.Condition, StringLike } });
+  for (const edited of [
+    withGrant(narrowed, provider, third),
+    withoutGrant(narrowed, provider, grant),
+  ]) {
+    expect(decide(edited, provider, other)).toBe('implicit-deny');
+  }
+});
+
+it.each([{ audience: 'vault' }, { subjectPattern: 'a*' }])(
+  'does not let %o take an account out from under an added condition',
+  (change) => {
+    const Condition = { ...ours.Condition, IpAddress: { 'aws:SourceIp': '10.0.0.0/8' } };
+    const policy = policyOf({ ...ours, Condition });
+    expect(() => withGrant(policy, provider, { ...grant, ...change })).toThrow('aws:SourceIp');
+  },
+);

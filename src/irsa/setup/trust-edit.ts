@@ -1,7 +1,9 @@
 // Edits only the statements whose Sid marks them as iamkube's for this provider. Every other one is
 // passed on as it was written. Every statement made here pins both `sub` and `aud`.
+import { isDeepStrictEqual } from 'node:util';
 import { evaluateTrust, type TrustResult } from '../../aws/trust-policy/evaluate.js';
 import {
+  type Condition,
   POLICY_VERSION,
   readTrustPolicy,
   type Statement,
@@ -14,6 +16,7 @@ import {
 } from '../../aws/trust-policy/web-identity.js';
 import type { JsonObject } from '../../files/json.js';
 import { IamKubeError } from '../../verdict/error.js';
+import { quote } from '../../verdict/quote.js';
 import { type AccountName, digest, keyOfAccount, MANAGER, subjectOf } from './names.js';
 
 /** IAM takes no empty policy, so this statement, which affects no token, stands in for none. */
@@ -44,12 +47,11 @@ export function withGrant(policy: TrustPolicy, providerArn: string, grant: Grant
 
   const subjects = subjectPattern
     ? [subjectOf({ ...grant, name: subjectPattern })]
-    : [...new Set([...(earlier ? exactSubjects(earlier, providerArn) : []), subjectOf(grant)])];
+    : [...new Set([...(earlier ? sharedSubjects(earlier, providerArn) : []), subjectOf(grant)])];
   const [sub, aud] = [claimKey(providerArn, 'sub'), claimKey(providerArn, 'aud')];
   // A condition that someone has added can only narrow the grant, so it stays.
-  const added = (earlier?.conditions ?? []).filter(
-    ({ operator, key }) => !(isPin(operator) && (key === sub || key === aud)),
-  );
+  const added = earlier ? addedConditions(earlier, providerArn) : [];
+  refuseEscape(policy, providerArn, grant, added);
   const Condition: Record<string, JsonObject> = {};
   for (const { operator, key, values } of [
     { operator: 'StringEquals', key: aud, values: [audience] },
@@ -66,6 +68,26 @@ export function withGrant(policy: TrustPolicy, providerArn: string, grant: Grant
   return policyOf(policy.source, earlier ? sources : [...sources, ours]);
 }
 
+/** A new audience or pattern moves an account to another statement, which may be less strict. */
+function refuseEscape(
+  policy: TrustPolicy,
+  providerArn: string,
+  grant: Grant,
+  kept: readonly Condition[],
+): void {
+  const lost = policy.statements
+    .filter(
+      (statement) =>
+        statement.sid === patternSid(providerArn, grant) ||
+        sharedSubjects(statement, providerArn).includes(subjectOf(grant)),
+    )
+    .flatMap((statement) => addedConditions(statement, providerArn))
+    .find((condition) => !kept.some((it) => isDeepStrictEqual(it, condition)));
+  if (!lost) return;
+  const message = `${keyOfAccount(grant)} would leave a trust statement to which someone added a condition on ${quote(lost.key)}; to drop that, run \`iamkube irsa delete --role-only\` first`;
+  throw new IamKubeError('setup-conflict', message);
+}
+
 /** Takes an account out of our statements, but for the one named `keepSid`. */
 export function withoutGrant(
   policy: TrustPolicy,
@@ -73,32 +95,39 @@ export function withoutGrant(
   account: AccountName,
   keepSid?: string,
 ): TrustPolicy {
-  const sub = claimKey(providerArn, 'sub');
+  const ownSid = patternSid(providerArn, account);
   const sources = policy.statements.flatMap((statement): JsonObject[] => {
     const { sid, source } = statement;
     if (sid === keepSid && sid !== undefined) return [source];
-    if (sid === patternSid(providerArn, account)) return [];
-    const subjects = isShared(statement, providerArn) ? exactSubjects(statement, providerArn) : [];
-    if (!subjects.includes(subjectOf(account))) return [source];
+    if (sid === ownSid) return [];
+    const subjects = sharedSubjects(statement, providerArn);
+    const pin = subjects.includes(subjectOf(account)) && pinOf(statement, providerArn, 'sub');
+    if (!pin) return [source];
 
     const rest = subjects.filter((subject) => subject !== subjectOf(account));
     if (rest.length === 0) return [];
-    const blocks = Object.entries(source.Condition as Record<string, JsonObject>).map(
-      ([operator, block]) => [
-        operator,
-        isPin(operator) && sub in block ? { ...block, [sub]: loneOrList(rest) } : block,
-      ],
-    );
-    return [{ ...source, Condition: Object.fromEntries(blocks) }];
+    const blocks = source.Condition as Record<string, JsonObject>;
+    const block = { ...blocks[pin.operator], [pin.key]: loneOrList(rest) };
+    return [{ ...source, Condition: { ...blocks, [pin.operator]: block } }];
   });
   return policyOf(policy.source, sources);
 }
 
 /** The accounts that our statements admit by exact name. */
 export function grantedSubjects(policy: TrustPolicy, providerArn: string): string[] {
-  return policy.statements
-    .filter((statement) => isShared(statement, providerArn))
-    .flatMap((statement) => exactSubjects(statement, providerArn));
+  return policy.statements.flatMap((statement) => sharedSubjects(statement, providerArn));
+}
+
+/** Makes a search for the subjects of our pattern statements that belong to none of `accounts`. */
+export function strayPatternFinder(
+  providerArn: string,
+  accounts: readonly AccountName[],
+): (policy: TrustPolicy) => string[] {
+  const sids = new Set(accounts.map((account) => patternSid(providerArn, account)));
+  return (policy) =>
+    policy.statements
+      .filter((statement) => isPattern(statement, providerArn) && !sids.has(statement.sid ?? ''))
+      .flatMap((statement) => pinOf(statement, providerArn, 'sub')?.values ?? []);
 }
 
 /** Makes a quick test of which of many accounts our statements in a policy are about. */
@@ -137,18 +166,32 @@ function patternSid(providerArn: string, account: AccountName): string {
   return `${sidPrefix(providerArn)}P${digest(keyOfAccount(account))}`;
 }
 
-function isShared({ sid }: Statement, providerArn: string): boolean {
-  return sid?.startsWith(`${sidPrefix(providerArn)}A`) ?? false;
+function isPattern({ sid }: Statement, providerArn: string): boolean {
+  return sid?.startsWith(`${sidPrefix(providerArn)}P`) ?? false;
 }
 
-function isPin(operator: string): boolean {
-  return operator === 'StringEquals' || operator === 'StringLike';
+/** The condition that we wrote on a claim, though someone may since have changed its operator. */
+function pinOf(
+  statement: Statement,
+  providerArn: string,
+  claim: 'sub' | 'aud',
+): Condition | undefined {
+  const key = claimKey(providerArn, claim);
+  const [equals, like] = ['StringEquals', 'StringLike'].map((operator) =>
+    statement.conditions.find((it) => it.key === key && it.operator === operator),
+  );
+  return claim === 'sub' && isPattern(statement, providerArn) ? (like ?? equals) : (equals ?? like);
 }
 
-function exactSubjects({ conditions }: Statement, providerArn: string): string[] {
-  return conditions
-    .filter(({ operator, key }) => isPin(operator) && key === claimKey(providerArn, 'sub'))
-    .flatMap(({ values }) => values.filter((value) => !/[*?$]/.test(value)));
+function addedConditions(statement: Statement, providerArn: string): Condition[] {
+  const pins = [pinOf(statement, providerArn, 'sub'), pinOf(statement, providerArn, 'aud')];
+  return statement.conditions.filter((condition) => !pins.includes(condition));
+}
+
+/** The exact names in a statement, if it is one of ours that accounts share. */
+function sharedSubjects(statement: Statement, providerArn: string): string[] {
+  if (!statement.sid?.startsWith(`${sidPrefix(providerArn)}A`)) return [];
+  return pinOf(statement, providerArn, 'sub')?.values.filter((it) => !/[*?$]/.test(it)) ?? [];
 }
 
 function loneOrList(values: readonly string[]): unknown {
