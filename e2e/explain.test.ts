@@ -207,6 +207,46 @@ describeWith(['etcd', 'kubernetes-1.34', 'aws', 'moto'], 'iamkube explain', (pro
     );
   });
 
+  test("a cluster of the same name in the caller's account is not taken for this one", async () => {
+    const { cause, steps } = await explain({
+      ...onEks('stranger', { mode: 'API', entries: [roleArn('stranger')] }),
+      name: EKS_ARN.replace(ACCOUNT, '444455556666'),
+    });
+    expect(steps.find(({ name }) => name === 'access entry')).toMatchObject({
+      status: 'unchecked',
+      summary: expect.stringContaining('another cluster of that name'),
+    });
+    expect(cause).toBe('identity-not-mapped');
+  });
+
+  test('AWS settings that the credential does not depend on end nothing', async () => {
+    const { code, steps } = await explain({
+      ...storedToken(),
+      name: EKS_ARN,
+      env: { AWS_ACCESS_KEY_ID: undefined, AWS_PROFILE: 'gone' },
+    });
+    expect([code, steps.find(({ name }) => name === 'caller').status]).toEqual([0, 'unchecked']);
+  });
+
+  test('a resource is named as for kubectl, and a RoleBinding gives nothing cluster-wide', async () => {
+    await cluster.admin.create(
+      '/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings',
+      {
+        metadata: { name: 'lee' },
+        roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+        subjects: [{ kind: 'User', name: 'lee' }],
+      },
+    );
+    const lee = await clientCertificate({ commonName: 'lee', organizations: ['system:nodes'] });
+    const rbac = async (resource) =>
+      (await explain({ ...lee, args: ['--resource', resource] })).steps.at(-1);
+    expect((await rbac('deploy/scale')).summary).toMatch(/^may list deployments\.apps\/scale in/);
+    expect(await rbac('node')).toMatchObject({
+      summary: '403: may not list nodes',
+      fix: expect.stringMatching(/clusterrolebinding .* --user=lee$/),
+    });
+  });
+
   test('with no admin, a refused caller learns which steps could not be checked', async () => {
     const { code, stdout } = await explain({ ...as('stranger'), admin: false, json: false });
     expect(stdout).toContain(`ok caller: ${sessionArn('stranger')}\n`);

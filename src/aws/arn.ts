@@ -42,6 +42,11 @@ export function parseArn(text: string): Arn | undefined {
   return { partition, service, region, account, resource };
 }
 
+/** How STS names a principal: it drops the path of a role, and keeps that of a user. */
+export function arnAtSts({ type, partition, account, name, canonicalArn }: Principal): string {
+  return type === 'role' ? `arn:${partition}:iam::${account}:role/${name}` : canonicalArn;
+}
+
 /** Reads the ARN of a principal. Anything else, a wildcard included, gives undefined. */
 export function parsePrincipal(text: string): Principal | undefined {
   const arn = parseArn(text);

@@ -6,7 +6,7 @@ import {
   paginateListAssociatedAccessPolicies,
 } from '@aws-sdk/client-eks';
 import { IamKubeError } from '../verdict/error.js';
-import { parsePrincipal } from './arn.js';
+import { arnAtSts, parsePrincipal } from './arn.js';
 import { describeAwsError } from './client-config.js';
 
 export interface AccessEntry {
@@ -36,11 +36,9 @@ export async function findAccessEntry(
     for await (const page of paginateListAccessEntries({ client }, { clusterName })) {
       for (const principalArn of page.accessEntries ?? []) {
         const principal = parsePrincipal(principalArn);
-        // An entry keeps its role's path, which STS drops from the caller.
-        const pathless =
-          principal?.type === 'role' ? principalArn.replace(principal.path, '/') : principalArn;
-        if (pathless === canonicalArn)
+        if (principal && arnAtSts(principal) === canonicalArn) {
           return { entry: await describe(client, clusterName, principalArn) };
+        }
         if (principal?.name === name) namesake = principalArn;
       }
     }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readText } from '../files/read.js';
 import { IamKubeError } from '../verdict/error.js';
 import type { Io } from './io.js';
@@ -6,10 +7,17 @@ const MAX_BYTES = 1024 * 1024;
 
 /** A credential from a file or standard input, which keep it out of `ps` and the shell's history. */
 export async function readCredential(file: string | undefined, io: Io): Promise<string> {
-  const text = file && file !== '-' ? readText(file, MAX_BYTES) : await readInput(io);
+  const text = file && file !== '-' ? readFile(file) : await readInput(io);
   const credential = text.trim().replace(/^(Authorization: *)?Bearer +/i, '');
   if (!credential) throw new IamKubeError('usage', 'no token: the input is empty');
   return tokenInExecCredential(credential) ?? credential;
+}
+
+function readFile(path: string): string {
+  if (existsSync(path)) return readText(path, MAX_BYTES);
+  // The usual slip is to pass the token itself, so the name stays out of the message.
+  const message = 'no such file: name a file that holds the token, or pipe it to standard input';
+  throw new IamKubeError('file-unreadable', message);
 }
 
 async function readInput(io: Io): Promise<string> {

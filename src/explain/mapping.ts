@@ -1,4 +1,4 @@
-import { parsePrincipal } from '../aws/arn.js';
+import { arnAtSts, parsePrincipal } from '../aws/arn.js';
 import type { AwsIdentity } from '../aws/identity.js';
 import { type DiagnoseOptions, type Diagnosis, diagnose } from '../mapping/diagnose.js';
 import { describePlace, type Mappings } from '../mapping/model.js';
@@ -68,8 +68,7 @@ export function identityOfArn(arn: string, userId = ''): AwsIdentity {
   const role = principal.type === 'role';
   return {
     arn,
-    // STS drops the path of a role from its sessions.
-    canonicalArn: role ? arn.replace(principal.path, '/') : principal.canonicalArn,
+    canonicalArn: arnAtSts(principal),
     accountId: principal.account,
     userId,
     sessionName: role ? '{{SessionName}}' : principal.sessionName,

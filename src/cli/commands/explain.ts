@@ -44,7 +44,10 @@ export function define(command: Command, io: Io): void {
     )
     .option('--sts-endpoint <url>', 'reach STS here, keeping the signed Host')
     .option('--verb <verb>', 'the request to try against RBAC (default: list)')
-    .option('--resource <resource>', 'such as deployments.apps or pods/log (default: pods)')
+    .option(
+      '--resource <resource>',
+      'as kubectl names it, such as deploy or pods/log (default: pods)',
+    )
     .option('-n, --namespace <name>', "default: the context's");
   addSourceFlags(command)
     .addOption(outputFlag('text', 'json'))

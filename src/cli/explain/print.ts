@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { firstFailure, type Step } from '../../explain/step.js';
 import { printable } from '../../verdict/quote.js';
 import type { Io } from '../io.js';
@@ -9,6 +10,10 @@ const MARKS: Readonly<Record<Step['status'], [string, Style]>> = {
   failed: ['FAIL', 'red'],
   unchecked: ['?', 'dim'],
 };
+
+/** The columns taken by the mark, the colon and the two gaps. */
+const BESIDE_NAME = 9;
+const MIN_FOLD_WIDTH = 40;
 
 /** Prints a line for each step, or JSON, and sets the exit code to 1 if any failed. */
 export function printSteps(steps: readonly Step[], output: string, io: Io): void {
@@ -31,12 +36,34 @@ export function printSteps(steps: readonly Step[], output: string, io: Io): void
 }
 
 export function formatSteps(steps: readonly Step[], io: Io): string {
-  const { paint, table } = terminalOf(io);
+  const { paint, table, styled } = terminalOf(io);
+  const indent = steps.reduce((most, { name }) => Math.max(most, name.length), 5) + BESIDE_NAME;
+  const room = styled ? (io.stream('stdout').columns ?? 0) - indent : 0;
   const rows = steps.flatMap((step) => {
     const [mark, style] = MARKS[step.status];
     const code = step.code ? ` ${paint('dim', `[${step.code}]`)}` : '';
-    const line = [paint(style, mark), `${printable(step.name)}:`, printable(step.summary) + code];
-    return step.fix ? [line, ['', paint('cyan', '  fix:'), printable(step.fix)]] : [line];
+    const [first = '', ...rest] = fold(printable(step.summary) + code, room);
+    return [
+      [paint(style, mark), `${printable(step.name)}:`, first],
+      ...rest.map((line) => ['', '', line]),
+      // Never folded, as it may hold a command to copy.
+      ...(step.fix ? [['', paint('cyan', '  fix:'), printable(step.fix)]] : []),
+    ];
   });
   return table(rows);
+}
+
+/** Breaks at spaces only, so that ARNs and paths stay whole. */
+function fold(text: string, width: number): string[] {
+  if (width < MIN_FOLD_WIDTH) return [text];
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length > 0 && stripVTControlCharacters(longer).length <= width) {
+      lines[lines.length - 1] = longer;
+    } else {
+      lines.push(word);
+    }
+  }
+  return lines;
 }

@@ -69,6 +69,15 @@ describe('offline', () => {
     expect(stdout).not.toContain('secret');
   });
 
+  test.each([aws, 'abcdef.secret0123456789'])(
+    'token %# is not repeated when it is given in place of a file',
+    async (token) => {
+      const { code, stderr } = await explain('', token);
+      expect([code, stderr]).toEqual([1, expect.stringContaining('pipe it')]);
+      expect(stderr).not.toContain(token.slice(0, 16));
+    },
+  );
+
   test("a token's text cannot drive the terminal or forge a line", async () => {
     const { stdout } = await explain(jwt({ iss: 'a\x1b[2J\nok sign-in: fine\u202e' }));
     expect(stdout).toContain('"a\\u001b[2J\\nok sign-in: fine\\u202e"');

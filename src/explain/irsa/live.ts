@@ -6,7 +6,7 @@ import { callerAccount, createIam } from '../../aws/iam-client.js';
 import { loadDocuments } from '../../irsa/discovery/sources.js';
 import { accountPath } from '../../irsa/setup/service-account.js';
 import { issuerOfCluster } from '../../irsa/setup/target.js';
-import type { KubeClient } from '../../kube/client.js';
+import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { apiPath } from '../../kube/path.js';
 import { discover, fetchJwks, type Get } from '../../pki/issuer.js';
 import { reasonOf } from '../step.js';
@@ -32,10 +32,16 @@ export function liveCluster(kube: KubeClient, get: Get): ClusterEvidence {
       kube.list(podsPath(namespace), {
         query: { fieldSelector: `spec.serviceAccountName=${name}` },
       }),
-    trialPod({ namespace, name }) {
+    async trialPod({ namespace, name }) {
       const spec = { serviceAccountName: name, containers: [TRIAL_CONTAINER] };
       const pod = { metadata: { generateName: 'iamkube-explain-' }, spec };
-      return kube.create(podsPath(namespace), pod, { query: { dryRun: 'All' } });
+      try {
+        return await kube.create(podsPath(namespace), pod, { query: { dryRun: 'All' } });
+      } catch (error) {
+        // Admission policies refuse with these, for an image or a label that only our pod gets wrong.
+        if (!hasStatus(error, 400, 422)) throw error;
+        throw new NoEvidence(`the cluster would not admit a trial pod: ${error.message}`);
+      }
     },
     issuer: () => issuerOfCluster(kube),
     async keyIds() {

@@ -31,7 +31,8 @@ export async function explainAwsSide(signIn: AwsSignIn, options: SignInOptions):
     return [checkClusterId(signIn, options), ...(await checkMapping(signIn, options, false))];
 
   const { env, adminProfile: profile } = options;
-  const aws = profile || !signIn.aws ? resolveAws({ env, profile }) : signIn.aws;
+  const aws = (): AwsContext =>
+    profile || !signIn.aws ? resolveAws({ env, profile }) : signIn.aws;
   const { server } = client.connection;
   const eks = await options.progress(
     'Asking EKS',

@@ -2,8 +2,8 @@ import { endpointOf } from '../../aws/credentials/place.js';
 import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
 import type { AwsIdentity } from '../../aws/identity.js';
 import { parseToken } from '../../token/parse.js';
-import { createTokenVerifier } from '../../token/verify.js';
-import { failed, ok, type Step, unchecked } from '../step.js';
+import { createTokenVerifier, type Verification } from '../../token/verify.js';
+import { failed, ok, reasonOf, type Step, unchecked } from '../step.js';
 import type { SignInOptions } from './options.js';
 
 export interface Caller {
@@ -27,16 +27,11 @@ export async function askSts(
       ],
     };
   }
-  const { config } = aws ?? resolveAws({ env: options.env });
-  const verifier = createTokenVerifier({
-    clusterId,
-    partition: parsed.partition.id,
-    // This only diagnoses, so it may reach STS wherever the AWS tools on this machine do.
-    stsEndpoint: options.stsEndpoint ?? endpointOf(config, 'sts'),
-    env: config.settings.env,
-  });
-  const result = await options.progress('Asking STS who signed the token', verifier.verify(token));
-  await verifier.close();
+  const asking = verify(token, { clusterId, partition: parsed.partition.id }, aws, options);
+  // Our own settings for reaching STS may be broken, and the plugin's not.
+  const result = await options
+    .progress('Asking STS who signed the token', asking)
+    .catch((error: unknown) => ({ kind: 'unavailable', reason: reasonOf(error) }) as const);
   if (result.kind === 'verified')
     return { steps: [ok('caller', result.identity.arn)], identity: result.identity };
   if (result.kind === 'unavailable') return { steps: [unchecked('caller', result.reason.message)] };
@@ -55,4 +50,17 @@ export async function askSts(
       ),
     ],
   };
+}
+
+async function verify(
+  token: string,
+  audience: { clusterId: string; partition: string },
+  aws: AwsContext | undefined,
+  options: SignInOptions,
+): Promise<Verification> {
+  const { config } = aws ?? resolveAws({ env: options.env });
+  // This only diagnoses, so it may reach STS wherever the AWS tools on this machine do.
+  const stsEndpoint = options.stsEndpoint ?? endpointOf(config, 'sts');
+  const verifier = createTokenVerifier({ ...audience, stsEndpoint, env: config.settings.env });
+  return verifier.verify(token).finally(() => verifier.close());
 }

@@ -5,7 +5,6 @@ import { describeCluster, type EksCluster } from '../../aws/eks.js';
 import { findAccessEntry } from '../../aws/eks-access.js';
 import type { AwsIdentity } from '../../aws/identity.js';
 import type { KubeContext } from '../../kube/kubeconfig.js';
-import { quote } from '../../verdict/quote.js';
 import { failed, ok, reasonOf, type Step, unchecked } from '../step.js';
 import { commandLine, describeUser } from '../words.js';
 import { compareClusterId } from './cluster-id.js';
@@ -43,38 +42,46 @@ export function eksHintOf({ name, userName, cluster }: KubeContext): EksHint | u
 export async function askEks(
   hint: EksHint,
   signIn: { clusterId: string; server: URL; identity: AwsIdentity | undefined },
-  aws: AwsContext,
+  resolve: () => AwsContext,
 ): Promise<EksFindings> {
   const { clusterId, identity } = signIn;
-  const config = (): ReturnType<typeof clientConfig> => clientConfig(aws, 'eks', hint.region);
+  const byKubeconfig = compareClusterId(clusterId, hint.name, 'the name in the kubeconfig');
+  const unread = (idStep: Step, why: string): EksFindings => ({
+    clusterId: idStep,
+    accessEntry: unchecked('access entry', `${why}; pass --admin-profile`),
+    readsAwsAuth: true,
+  });
+  let config: ReturnType<typeof clientConfig>;
   let cluster: EksCluster;
   try {
-    cluster = await describeCluster(hint.name ?? clusterId, config());
+    config = clientConfig(resolve(), 'eks', hint.region);
+    cluster = await describeCluster(hint.name ?? clusterId, config);
   } catch (error) {
     const reason = reasonOf(error);
     // A cluster in another account is not found either.
     const gone =
       reason.code === 'eks-cluster-not-found' &&
       (!hint.account || hint.account === identity?.accountId);
-    return {
-      clusterId: gone
-        ? failed('cluster ID', reason)
-        : compareClusterId(clusterId, hint.name, 'the name in the kubeconfig'),
-      accessEntry: unchecked('access entry', `${reason.message}; pass --admin-profile`),
-      readsAwsAuth: true,
-    };
+    return unread(gone ? failed('cluster ID', reason) : byKubeconfig, reason.message);
   }
 
-  const elsewhere =
-    !hint.name && URL.parse(cluster.endpoint ?? '')?.origin !== signIn.server.origin;
-  const message = `the EKS cluster ${quote(clusterId)} is at ${cluster.endpoint}, not at this server`;
-  const idStep = elsewhere
-    ? failed('cluster ID', { code: 'cluster-id-mismatch', message })
-    : compareClusterId(clusterId, cluster.localClusterId ?? cluster.name, "EKS's");
+  // EKS looks a name up in the account of whoever asks, and accounts often share cluster names.
+  const namesake = `these credentials find another cluster of that name, ${cluster.arn}`;
+  if (hint.account && hint.account !== parseArn(cluster.arn)?.account) {
+    return unread(byKubeconfig, namesake);
+  }
+  if (!hint.name && URL.parse(cluster.endpoint ?? '')?.origin !== signIn.server.origin) {
+    const message = `${cluster.arn} is at ${cluster.endpoint}, not at this server`;
+    const fix = "Correct the cluster's name or the AWS profile in the kubeconfig's user.";
+    return unread(failed('cluster ID', { code: 'cluster-id-mismatch', message }, fix), namesake);
+  }
+
+  const idStep = compareClusterId(clusterId, cluster.localClusterId ?? cluster.name, "EKS's");
   const mode = cluster.authenticationMode ?? 'CONFIG_MAP';
-  if (mode === 'CONFIG_MAP' || !identity)
+  if (mode === 'CONFIG_MAP' || !identity) {
     return { clusterId: idStep, readsAwsAuth: mode !== 'API' };
-  return { clusterId: idStep, ...(await checkAccessEntry(cluster, identity, config())) };
+  }
+  return { clusterId: idStep, ...(await checkAccessEntry(cluster, identity, config)) };
 }
 
 async function checkAccessEntry(
@@ -99,17 +106,8 @@ async function checkAccessEntry(
   }
   const none = `none for ${canonicalArn}${namesake ? `; nearest is ${namesake}` : ''}`;
   if (readsAwsAuth) return { accessEntry: ok(NAME, `${none}, so aws-auth decides`), readsAwsAuth };
-  const create = commandLine(
-    'aws',
-    'eks',
-    'create-access-entry',
-    '--region',
-    region,
-    '--cluster-name',
-    name,
-    '--principal-arn',
-    canonicalArn,
-  );
+  const flags = ['--region', region, '--cluster-name', name, '--principal-arn', canonicalArn];
+  const create = `aws eks create-access-entry ${commandLine(...flags)}`;
   const reason = {
     code: 'access-entry-missing',
     message: `${none}, and this cluster ignores aws-auth`,
