@@ -94,9 +94,32 @@ describe('an edit', () => {
     expect(usersAfter(1)).toEqual([{ token: 'old' }, { as: 'new' }]);
   });
 
-  test('is refused if it would remove an anchor that another entry uses', () => {
+  test.each([
+    ['an alias', '*shared'],
+    ['a merge', '{<<: *shared}'],
+    ['a list of merges', '{<<: [*shared, {port: 1}]}'],
+  ])('keeps booleans and numbers when it writes out %s', (_, other) => {
+    const cluster = 'insecure-skip-tls-verify: true, port: 443, proxy-url: "80"';
+    const text = `clusters:\n- cluster: &shared {${cluster}}\n- cluster: ${other}\n`;
+    const result = changed(text, (data) => {
+      data.clusters[0].cluster = { server: 'true' };
+    });
+    expect(parse(result, { version: '1.1' }).clusters).toEqual([
+      { cluster: { server: 'true' } },
+      { cluster: { 'insecure-skip-tls-verify': true, port: 443, 'proxy-url': '80' } },
+    ]);
+  });
+
+  test('writes out an alias whose anchor it removes', () => {
     const text = 'users:\n- {name: a, user: {token: &t x}}\n- {name: b, user: {token: *t}}\n';
-    expect(() => changed(text, (data) => delete data.users[0].user.token)).toThrow(
+    expect(changed(text, (data) => delete data.users[0].user.token)).toBe(
+      'users:\n- {name: a, user: {}}\n- {name: b, user: {token: x}}\n',
+    );
+  });
+
+  test('is refused if it would remove an anchor that another entry merges', () => {
+    const text = 'users:\n- {name: a, user: &u {token: x}}\n- {name: b, user: {<<: *u}}\n';
+    expect(() => changed(text, (data) => delete data.users[0].user)).toThrow(
       'config: cannot be changed without changing other entries',
     );
   });
