@@ -1,7 +1,6 @@
 // The provider's executable. Terraform runs it with no arguments; the kubernetes and helm providers
 // run it as `token REQUEST`.
 import { answerExec } from '../terraform/exec-plugin.js';
-import { listen } from '../terraform/plugin/listen.js';
 import { createService } from '../terraform/plugin/service.js';
 import { createProvider } from '../terraform/provider.js';
 import { reportFailure } from './failure.js';
@@ -9,15 +8,15 @@ import { processIo } from './process-io.js';
 
 const PARENT_CHECK_MS = 250;
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 async function serve(executable: string): Promise<void> {
   const { env, ppid: parent } = process;
-  const provider = createProvider({ executable, cwd: process.cwd(), env });
-  const server = await listen(createService(provider), env, Date.now());
-  process.on('exit', server.close).on('SIGTERM', stop).on('SIGHUP', stop);
   // Ctrl-C reaches us too. Terraform then finishes what it has begun, and still needs us.
   process.on('SIGINT', () => {});
+  // Loaded here, so that the exec plugin does not wait for gRPC and X.509.
+  const { listen } = await import('../terraform/plugin/listen.js');
+  const provider = createProvider({ executable, cwd: process.cwd(), env });
+  const server = await listen(createService(provider), env);
+  process.on('exit', server.close).on('SIGTERM', stop).on('SIGHUP', stop);
   // A Terraform that is killed sends no Shutdown.
   setInterval(() => process.ppid === parent || stop(), PARENT_CHECK_MS);
   // This fails if Terraform was gone even before we noted it as our parent.

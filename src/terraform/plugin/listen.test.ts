@@ -7,7 +7,6 @@ import { connect as connectTls } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratchDir } from '../../../e2e/support/scratch.js';
 import { createCertificate } from '../../pki/certificate.js';
-import { MAX_REQUEST_BYTES } from './grpc.js';
 import { listen } from './listen.js';
 
 const COOKIE = {
@@ -35,7 +34,7 @@ function frame(text) {
 
 async function start(settings = {}) {
   const env = { ...COOKIE, TMPDIR: scratchDir(), PLUGIN_CLIENT_CERT: terraform.cert, ...settings };
-  const server = await listen(service, env, Date.now());
+  const server = await listen(service, env);
   onTestFinished(server.close);
   const [, , network, address, , cert] = server.handshake.split('|');
   const where =
@@ -51,7 +50,7 @@ async function start(settings = {}) {
       const reply = { body: Buffer.alloc(0) };
       const note = (headers) => Object.assign(reply, headers);
       session
-        .request({ ':method': 'POST', ':path': path })
+        .request({ ':method': 'POST', ':path': path, 'content-type': 'application/grpc' })
         .on('response', (headers) => {
           note(headers);
           if (headers['grpc-status']) resolve(reply);
@@ -104,22 +103,22 @@ test('serves plaintext on the socket when Terraform sends no certificate, but ne
 
 test.each([
   [{ TF_PLUGIN_MAGIC_COOKIE: undefined }, 'this is a provider'],
+  [{ TMPDIR: join(scratchDir(), 'absent') }, 'no such file or folder; set TMPDIR'],
   [{ PLUGIN_PROTOCOL_VERSIONS: '4,5' }, 'needs Terraform 1.0'],
 ])('does not start with %j', async (env, message) => {
   await expect(start(env)).rejects.toThrow(message);
 });
 
 test.each([
-  ['an unknown method', '/other', frame(''), '12', 'unknown method'],
-  ['no message', '/echo', Buffer.alloc(0), '13', 'expected one'],
-  ['a message cut short', '/echo', frame('hello').subarray(0, 7), '13', 'expected one'],
-  ['a compressed message', '/echo', Buffer.of(1, 0, 0, 0, 0), '13', 'expected one'],
+  ['an unknown method', '/other', frame(''), '12', 'does not implement'],
+  ['no message', '/echo', Buffer.alloc(0), '12', 'no request message'],
+  ['a message cut short', '/echo', frame('hello').subarray(0, 7), '12', 'no request message'],
   ['a message that does not decode', '/broken', frame(''), '13', 'malformed message'],
-  ['a message over the limit', '/echo', frame('x'.repeat(MAX_REQUEST_BYTES)), '8', '4 MiB'],
+  ['a message over the limit', '/echo', frame('x'.repeat(2 ** 22 + 1)), '8', 'larger than max'],
 ])('refuses %s', async (_, path, body, status, message) => {
   const { call } = await start();
   expect(await call(path, body)).toMatchObject({
     'grpc-status': status,
-    'grpc-message': expect.stringContaining(message),
+    'grpc-message': expect.stringMatching(message.replaceAll(' ', '( |%20)')),
   });
 });

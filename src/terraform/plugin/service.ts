@@ -2,7 +2,6 @@
 import { decode, encode } from '@msgpack/msgpack';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { printable, quote } from '../../verdict/quote.js';
-import type { Method } from './grpc.js';
 import { type MessageName, messageType } from './messages.js';
 import {
   AttributeError,
@@ -13,6 +12,9 @@ import {
   UNKNOWN,
   validate,
 } from './schema.js';
+
+/** One call, from the bytes of its request to those of its reply. */
+export type Method = (request: Uint8Array) => Promise<Uint8Array>;
 
 /** A data source or an ephemeral resource. */
 export interface Source<Session> extends Block {
