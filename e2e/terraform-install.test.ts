@@ -38,6 +38,7 @@ test('the install is the same bytes everywhere, repairs itself, and is under 5 M
 });
 
 test.each([
+  [['--dir', ''], 2, '--dir is empty'],
   [['--platform', '../x'], 2, 'Expected a platform such as linux_amd64'],
   [['--platform', 'windows_amd64'], 2, 'does not run on Windows'],
   [['--dir', 'file/mirror'], 1, 'cannot write: no such file or folder [file-unwritable]'],

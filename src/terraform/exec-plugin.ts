@@ -7,6 +7,6 @@ import { openSession } from './session.js';
 export async function answerExec(requestText: string, env: Env): Promise<ExecCredential> {
   const { cluster, region, settings } = decodeRequest(requestText, env);
   const session = await openSession(settings, env);
-  const issued = await session.issueToken(cluster, region ?? session.region);
+  const issued = await session.issueToken(cluster, region ?? session.settings.region);
   return execCredential(issued, readExecInfo(env).apiVersion);
 }

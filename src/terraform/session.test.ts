@@ -12,6 +12,7 @@ import { createTokenVerifier } from '../token/verify.js';
 import { answerExec } from './exec-plugin.js';
 import { encodeRequest } from './exec-request.js';
 import { openSession } from './session.js';
+import { clusterExec } from './sources/cluster-exec.js';
 
 const IAM = 'arn:aws:iam::111122223333';
 const SESSION = 'arn:aws:sts::111122223333:assumed-role';
@@ -155,6 +156,14 @@ test.each([
   const shared_config_files = [scratchFile('config', '[default]\nregion = us-east-2\n')];
   const { status } = await answerExec(requestFor({ ...settings, shared_config_files }).text, env);
   expect(new URL(urlOf(status.token)).host).toBe(host);
+});
+
+test('the plugin keeps to the FIPS host that the region named at plan time', async () => {
+  const session = await openSession({}, { ...env, AWS_REGION: 'us-east-2-fips' });
+  const source = clusterExec({ executable: '/provider', cwd: '/job', env });
+  const { args } = await source.read({ name: 'prod' }, session);
+  const { status } = await answerExec(args.at(-1), env);
+  expect(new URL(urlOf(status.token)).host).toBe('sts-fips.us-east-2.amazonaws.com');
 });
 
 test.each([

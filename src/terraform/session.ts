@@ -12,9 +12,8 @@ import { AttributeError, type AttributePath } from './plugin/schema.js';
 import type { RoleSettings, Settings } from './settings.js';
 
 export interface Session {
+  /** The provider block, with the region and FIPS that the environment or the profile chose. */
   readonly settings: Settings;
-  /** From the provider block, the environment or the profile. */
-  readonly region: string | undefined;
   issueToken(clusterId: string, region: string | undefined): Promise<IssuedToken>;
   describeCluster(name: string, region: string): Promise<EksCluster>;
 }
@@ -39,8 +38,7 @@ export async function openSession(settings: Settings, env: Env): Promise<Session
   }
 
   return {
-    settings,
-    region: aws.region,
+    settings: { ...settings, region: aws.region, ...(aws.fips && { use_fips_endpoint: true }) },
     issueToken: async (clusterId, region) =>
       tokenFrom(await aws.credentials(), clusterId, { ...aws, region }, Date.now()),
     async describeCluster(name, region) {

@@ -9,6 +9,9 @@ const role = (more) => ({ assume_role: [{ role_arn, ...more }] });
 test.each([
   [{ secret_key: 's' }, 'access_key', 'is needed with secret_key or token'],
   [{ token: 't' }, 'access_key', 'is needed with secret_key or token'],
+  [{ access_key: 'id', secret_key: 'hidden\n' }, 'secret_key', 'no space or line break'],
+  [{ access_key: ' hidden', secret_key: 's' }, 'access_key', 'no space or line break'],
+  [{ access_key: 'id', secret_key: 's', token: 'hidden\r' }, 'token', 'no space or line break'],
   [{ shared_config_files: ['a', null] }, 'shared_config_files', 'must not hold null'],
   [{ endpoints: [{ sts: 'sts.example' }] }, 'endpoints.0.sts', 'must be an http or https URL'],
   [
@@ -52,6 +55,7 @@ test('an empty value is the same as none, but false is a value', () => {
     profile: '',
     region: null,
     endpoints: [],
+    shared_credentials_files: [''],
     use_fips_endpoint: false,
     ...role({ duration: '' }),
   };

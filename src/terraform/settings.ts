@@ -57,7 +57,13 @@ const checkDuration = must('a duration from 15m to 12h', (text) => {
   return minutes >= 15 && minutes <= 12 * 60;
 });
 
-// The next two do not repeat the value, which may be confidential.
+// The next three do not repeat the value, which may be confidential.
+function checkKey(text: string): string | undefined {
+  return /^[!-~]+$/.test(text)
+    ? undefined
+    : 'must be plain ASCII, with no space or line break; wrap file() in trimspace()';
+}
+
 function checkUrl(text: string): string | undefined {
   const url = URL.parse(text);
   const fits = url && /^https?:$/.test(url.protocol) && !url.username && !url.password;
@@ -79,7 +85,10 @@ const optional = (description: string, check?: Check, type: Type = 'string'): At
   use: 'optional',
   check,
 });
-const secret = (description: string): Attribute => ({ ...optional(description), sensitive: true });
+const secret = (description: string, check?: Check): Attribute => ({
+  ...optional(description, check),
+  sensitive: true,
+});
 
 // biome-ignore format: a table
 const sessionAttributes: Block['attributes'] = {
@@ -98,9 +107,9 @@ export const settingsBlock: Block = {
     profile: optional('A profile in the shared files. It outranks keys in the environment.'),
     shared_config_files: optional('Default: ~/.aws/config. Later files win.', undefined, ['list', 'string']),
     shared_credentials_files: optional('Default: ~/.aws/credentials. Later files win.', undefined, ['list', 'string']),
-    access_key: optional('A static access key ID.'),
-    secret_key: secret('The secret of access_key.'),
-    token: secret('The session token of access_key.'),
+    access_key: optional('A static access key ID.', checkKey),
+    secret_key: secret('The secret of access_key.', checkKey),
+    token: secret('The session token of access_key.', checkKey),
     use_fips_endpoint: optional('Use the FIPS hosts.', undefined, 'bool'),
     use_dualstack_endpoint: optional('Use the dual-stack hosts.', undefined, 'bool'),
   },
@@ -148,7 +157,8 @@ export function settingsOf(config: Config): Settings {
 }
 
 function pruned(block: Block, config: Config): Config {
-  const entries = Object.entries(config).flatMap(([name, value]) => {
+  const entries = Object.entries(config).flatMap(([name, given]) => {
+    const value = Array.isArray(given) ? given.filter((item) => item !== '') : given;
     if (value === null || value === '' || (Array.isArray(value) && value.length === 0)) return [];
     const inner = block.blocks?.[name];
     return [[name, inner ? (value as Config[]).map((item) => pruned(inner, item)) : value]];

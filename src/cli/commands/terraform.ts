@@ -7,6 +7,7 @@ import {
   platformName,
   SOURCE_ADDRESS,
 } from '../../terraform/install.js';
+import { IamKubeError } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
 import { addExamples, list } from '../flags.js';
 import type { Io } from '../io.js';
@@ -22,6 +23,7 @@ export function define(command: Command, io: Io): void {
     .option('--dir <path>', 'the filesystem mirror (default: ~/.terraform.d/plugins)')
     .option('--platform <os_arch>', "the platforms to serve (default: this machine's)", platforms)
     .action((flags: { dir?: string; platform?: string[] }) => {
+      if (flags.dir === '') throw new IamKubeError('usage', '--dir is empty');
       const mirrorDir = resolve(flags.dir ?? defaultMirrorDir(io.env));
       // This file is bundled into dist/cli.
       const distDir = join(import.meta.dirname, '..');

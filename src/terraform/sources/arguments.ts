@@ -26,5 +26,5 @@ export const idAttribute: Block['attributes'] = {
 
 export function clusterOf(config: Config, session: Session): { name: string; region?: string } {
   const { name, region } = config as { name: string; region: string | null };
-  return { name, region: region || session.region };
+  return { name, region: region || session.settings.region };
 }

@@ -22,7 +22,7 @@ export function clusterExec(launch: Launch): Source<Session> {
     },
     async read(config, session) {
       const { name, region } = clusterOf(config, session);
-      const settings = { ...session.settings, region: session.region };
+      const { settings } = session;
       const { text, variables } = encodeRequest({ cluster: name, region, settings });
       if (variables.length > 0 && !config.secrets_from_env) {
         throw new IamKubeError(
