@@ -31,7 +31,7 @@ describeWith(['moto', 'aws'], 'update-kubeconfig beside the AWS CLI', (programs)
     `eks --output text update-kubeconfig --name=demo --alias 007 --assume-role-arn ${role} --proxy-url http://127.0.0.1:3128`,
   ])('%s', async (commandLine) => {
     const args = commandLine.split(' ');
-    const [theirs, ours] = [scratchEnv(moto.env), shellEnv({}, scratchEnv(moto.env))];
+    const [theirs, ours] = [shellEnv({}, scratchEnv(moto.env)), shellEnv({}, scratchEnv(moto.env))];
     const expected = await run(programs.aws, args, { env: theirs });
     expect(expected.code, expected.stderr).toBe(0);
     expect(await iamkube(args, { env: ours })).toEqual({

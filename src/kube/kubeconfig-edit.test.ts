@@ -185,6 +185,11 @@ describe('saving', () => {
     expect(readFileSync(path, 'utf8')).toBe(BY_HAND);
   });
 
+  test('refuses a file over 8 MiB', async () => {
+    const path = scratchFile('config', '#'.repeat(2 ** 23 + 1));
+    await expect(editKubeconfig(path, switchContext)).rejects.toThrow('over the limit of 8 MiB');
+  });
+
   test('refuses a read-only file', async () => {
     const path = scratchFile('config', BY_HAND);
     chmodSync(path, 0o400);

@@ -11,6 +11,9 @@ import { IamKubeError } from '../verdict/error.js';
 import { withKubeconfigLock } from './kubeconfig-edit-lock.js';
 import { rewriteYaml } from './kubeconfig-edit-yaml.js';
 
+/** Some 4,000 EKS clusters. An edit takes about twenty times the file's size in memory. */
+const MAX_BYTES = 8 * 1024 * 1024;
+
 // Only as strict as an edit needs: a fault inside someone else's entry is not ours to refuse.
 const entries = z.array(z.looseObject({ name: z.string().nullish() })).nullish();
 const schema = z.looseObject({
@@ -32,7 +35,7 @@ export interface Edited<T> {
 
 /** The data of one file, with nothing merged in. A missing file is empty. */
 export function readKubeconfigData(path: string): KubeconfigData {
-  return parse(readTextIfPresent(path) ?? '', path).data;
+  return parse(read(path) ?? '', path).data;
 }
 
 /** Saves what `change` does to the data. It may be called again, with newer data. */
@@ -42,7 +45,7 @@ export async function editKubeconfig<T>(
   { dryRun }: { dryRun?: boolean } = {},
 ): Promise<Edited<T>> {
   for (;;) {
-    const before = readTextIfPresent(path);
+    const before = read(path);
     const edited = applyChange(before ?? '', path, change);
     if (dryRun || edited.text === (before ?? '')) return edited;
     if (await saveIfUnchanged(path, before, edited.text)) return edited;
@@ -68,6 +71,10 @@ export function applyChange<T>(
   }
   const fault = 'cannot be changed without changing other entries; write out its YAML anchors';
   throw new IamKubeError('file-invalid', `${path}: ${fault}`, { cause });
+}
+
+function read(path: string): string | undefined {
+  return readTextIfPresent(path, MAX_BYTES);
 }
 
 function parse(
@@ -101,7 +108,7 @@ function isJson(text: string): boolean {
 function saveIfUnchanged(path: string, before: string | undefined, text: string): Promise<boolean> {
   checkWritable(path);
   return withKubeconfigLock(path, () => {
-    if (readTextIfPresent(path) !== before) return false;
+    if (read(path) !== before) return false;
     writeAtomic(path, text, { mode: before === undefined ? 0o600 : undefined });
     return true;
   });

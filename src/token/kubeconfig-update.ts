@@ -9,7 +9,10 @@ export const EXEC_API_VERSION = 'client.authentication.k8s.io/v1beta1';
 
 export interface EntryOptions {
   command: string;
+  /** From `--profile`, which outranks keys in the environment. */
   profile?: string;
+  /** From AWS_PROFILE, which does not. */
+  envProfile?: string;
   roleArn?: string;
   proxyUrl?: string;
   alias?: string;
@@ -28,7 +31,7 @@ export function entriesFor(cluster: EksCluster, options: EntryOptions): Entries 
     const fault = `its status is ${quote(status)}${endpoint ? '' : ' and it has no endpoint'}`;
     throw new IamKubeError('eks-cluster-not-ready', `cannot use ${quote(cluster.name)}: ${fault}`);
   }
-  const { command, profile, roleArn, proxyUrl } = options;
+  const { command, profile, envProfile, roleArn, proxyUrl } = options;
   const args = [
     ...['--region', cluster.region, 'eks', 'get-token'],
     ...(localClusterId ? ['--cluster-id', localClusterId] : ['--cluster-name', cluster.name]),
@@ -37,6 +40,7 @@ export function entriesFor(cluster: EksCluster, options: EntryOptions): Entries 
     // The AWS CLI sets AWS_PROFILE instead, which any keys in the environment then override.
     ...(profile ? ['--profile', profile] : []),
   ];
+  const env = envProfile && { env: [{ name: 'AWS_PROFILE', value: envProfile }] };
   const user = options.userAlias || arn;
   return {
     clusters: {
@@ -48,7 +52,7 @@ export function entriesFor(cluster: EksCluster, options: EntryOptions): Entries 
       name: arn,
     },
     contexts: { context: { cluster: arn, user }, name: options.alias || user },
-    users: { name: user, user: { exec: { apiVersion: EXEC_API_VERSION, args, command } } },
+    users: { name: user, user: { exec: { apiVersion: EXEC_API_VERSION, args, command, ...env } } },
   };
 }
 

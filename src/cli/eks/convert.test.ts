@@ -146,6 +146,22 @@ test('--dry-run prints the result, and reports on stderr', async () => {
   });
 });
 
+test('does not point working users at a command that kubectl would not find, unless told to', async () => {
+  const env = { PATH: scratchDir() };
+  const stderr = expect.stringContaining('kubectl will not find "iamkube"');
+  expect(await convert(kubeconfig(GO), { env })).toEqual({
+    code: 2,
+    stdout: '',
+    stderr,
+    text: kubeconfig(GO),
+  });
+  expect(await convert(kubeconfig(GO), { env, args: ['--command', 'iamkube'] })).toMatchObject({
+    code: 0,
+    stderr,
+    text: kubeconfig('iamkube token -i prod'),
+  });
+});
+
 test('converts every file in KUBECONFIG, or none if one is broken', async () => {
   const env = { KUBECONFIG: '~/.kube/config:~/absent:~/other' };
   const both = await convert(kubeconfig(GO), { env, files: { other: kubeconfig(GO) } });

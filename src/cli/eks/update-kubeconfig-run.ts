@@ -3,7 +3,6 @@ import { delimiter, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { clientConfig } from '../../aws/client-config.js';
 import { expandPath } from '../../aws/credentials/config.js';
-import { overrideWarning } from '../../aws/credentials/plan.js';
 import { resolveAws } from '../../aws/credentials/resolve.js';
 import { describeCluster } from '../../aws/eks.js';
 import { kubeconfigPaths } from '../../kube/kubeconfig.js';
@@ -46,8 +45,9 @@ async function update(name: string, paths: string[], flags: UpdateFlags, io: Io)
   const roles = roleArn ? [{ roleArn, sessionName: 'EKSDescribeClusterSession' }] : [];
   const aws = resolveAws({ ...awsSettingsFrom(flags, io, 'eks'), roles });
   const cluster = await describeCluster(name, clientConfig(aws, 'eks'));
-  const profile = aws.config.profileFrom && aws.config.profile.name;
-  const entries = entriesFor(cluster, { ...flags, profile });
+  const { profile, profileFrom } = aws.config;
+  const envProfile = profileFrom && !flags.profile ? profile.name : undefined;
+  const entries = entriesFor(cluster, { ...flags, envProfile });
 
   const { path, shadows } = chooseFile(paths, entries);
   const { result, text } = await editKubeconfig(path, (data) => putEntries(data, entries), flags);
@@ -59,13 +59,7 @@ async function update(name: string, paths: string[], flags: UpdateFlags, io: Io)
     const shown = [context, user, clusters].map((entry) => stringify(entry, { lineWidth: 0 }));
     io.out(`Entries:\n\n${shown.join('\n')}\n`);
   }
-
-  const mixed = overrideWarning(aws.config)
-    ? [
-        `the environment's credentials described the cluster; kubectl will use profile ${quote(profile ?? '')}`,
-      ]
-    : [];
-  for (const warning of [...mixed, ...shadows]) io.err(line(`iamkube: warning: ${warning}`));
+  for (const warning of shadows) io.err(line(`iamkube: warning: ${warning}`));
 }
 
 async function convert(paths: string[], flags: UpdateFlags, io: Io): Promise<void> {
@@ -81,6 +75,7 @@ async function convert(paths: string[], flags: UpdateFlags, io: Io): Promise<voi
     env: io.env,
     commandOf: (args: readonly string[]) => tokenCommandOf(args, io),
   };
+  const verb = flags.dryRun ? 'Would convert' : 'Converted';
   const report = flags.dryRun ? io.err : io.out;
   for (const [index, path] of present.entries()) {
     const { result, text } = await editKubeconfig(path, (it) => convertUsers(it, options), flags);
@@ -89,10 +84,7 @@ async function convert(paths: string[], flags: UpdateFlags, io: Io): Promise<voi
     for (const { user, changes, obstacle } of result) {
       const who = `user ${quote(user)} in ${path}`;
       if (obstacle) io.err(line(`iamkube: warning: left ${who} alone: ${obstacle}`));
-      else
-        report(
-          line(`${flags.dryRun ? 'Would convert' : 'Converted'} ${who}: ${changes.join(', ')}`),
-        );
+      else report(line(`${verb} ${who}: ${changes.join(', ')}`));
     }
   }
 }

@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { startEks } from '../../../e2e/support/eks.js';
 import { scratchDir, scratchEnv } from '../../../e2e/support/scratch.js';
 import { startSts } from '../../sandbox/sts/server.js';
+import { urlOf } from '../../token/token.fixture.js';
 import { runCli } from '../io.fixture.js';
 
 const ARN = 'arn:aws:eks:eu-central-1:111122223333:cluster/demo';
@@ -28,6 +29,8 @@ region = eu-central-1
 output = text
 aws_access_key_id = EXAMPLEKEYFROMPROFILE
 aws_secret_access_key = example-profile-secret
+[profile bare]
+region = eu-central-1
 `;
 
 function home(files = {}, settings = {}) {
@@ -48,29 +51,24 @@ function home(files = {}, settings = {}) {
 }
 
 test.each([
-  ['--profile', ['--profile', 'prod'], {}, 'EXAMPLEKEYFROMPROFILE', ''],
-  [
-    'AWS_PROFILE',
-    [],
-    { AWS_PROFILE: 'prod' },
-    'SANDBOXKEYALICE',
-    'kubectl will use profile "prod"',
-  ],
+  ['--profile', ['--profile', 'prod'], {}, 'EXAMPLEKEYFROMPROFILE', undefined],
+  ['AWS_PROFILE', [], { AWS_PROFILE: 'prod' }, 'SANDBOXKEYALICE', 'prod'],
+  ['AWS_PROFILE, with no keys', [], { AWS_PROFILE: 'bare' }, 'SANDBOXKEYALICE', 'bare'],
 ])(
-  'a profile from %s goes in args, where keys in the environment cannot override it',
-  async (_, args, settings, signer, warning) => {
-    const { update, exec } = home({}, settings);
-    const { code, stderr } = await update('--name', 'demo', ...args);
-    expect([code, stderr === '']).toEqual([0, warning === '']);
-    expect(stderr).toContain(warning);
+  'with a profile from %s, kubectl signs in as whoever described the cluster',
+  async (_, args, settings, signer, value) => {
+    const { update, exec, env } = home({}, settings);
+    expect(await update('--name', 'demo', ...args)).toMatchObject({ code: 0, stderr: '' });
     expect(eks.calls.at(-1)).toEqual({ name: 'demo', accessKeyId: signer, region: 'eu-central-1' });
+    const usual = '--region eu-central-1 eks get-token --cluster-name demo --output json';
     expect(exec()).toEqual({
       apiVersion: 'client.authentication.k8s.io/v1beta1',
       command: 'iamkube',
-      args: '--region eu-central-1 eks get-token --cluster-name demo --output json --profile prod'.split(
-        ' ',
-      ),
+      args: [...usual.split(' '), ...args],
+      env: value && [{ name: 'AWS_PROFILE', value }],
     });
+    const { stdout } = await runCli(exec().args, { env });
+    expect(urlOf(JSON.parse(stdout).status.token)).toContain(signer);
   },
 );
 

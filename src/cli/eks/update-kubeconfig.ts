@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parsePrincipal } from '../../aws/arn.js';
+import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { addFlags } from '../add-flags.js';
 import { AWS_FLAGS, ENDPOINT_FLAG, INERT_AWS_FLAGS } from '../aws-flags.js';
@@ -50,12 +51,14 @@ export function define(command: Command, io: Io): void {
     'iamkube eks update-kubeconfig --name prod --region eu-west-1 --profile ops --alias prod',
     'iamkube eks update-kubeconfig --convert --dry-run',
   ).action(async (flags: UpdateFlags) => {
+    const missing = !isInstalled(flags.command, io);
+    const fault = `kubectl will not find ${quote(flags.command)}; install it with \`npm install -g iamkube\`, or pass --command`;
+    // Converting would break every user that works today.
+    const named = command.getOptionValueSource('command') === 'cli';
+    if (missing && flags.convert && !flags.dryRun && !named) throw new IamKubeError('usage', fault);
     // `eks get-token` shares this command's parent, and must not wait for YAML and the EKS client.
     await (await import('./update-kubeconfig-run.js')).run(flags, io);
-    if (!isInstalled(flags.command, io)) {
-      const fix = 'install it with `npm install -g iamkube`, or pass --command';
-      io.err(`iamkube: warning: kubectl will not find ${quote(flags.command)}; ${fix}\n`);
-    }
+    if (missing) io.err(`iamkube: warning: ${fault}\n`);
   });
 }
 
