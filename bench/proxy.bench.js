@@ -18,12 +18,18 @@ export async function bench() {
   const tokens = await Promise.all(Array.from({ length: 100 }, (_, n) => stage.tokenFor(`u${n}`)));
   const headers = tokens.map((token) => ({ authorization: `Bearer ${token}` }));
   const requests = headers.map((it) => rawRequest('GET', `${MAPS}/small`, it));
+  /** The rate leaves out the first third of the time, in which connections are being opened. */
   async function drive({ port, tls }, seconds) {
+    const countFrom = performance.now() + (seconds * 1000) / 3;
+    let counted = 0;
     const next = (n) => requests[n % requests.length];
-    const isGood = (reply) => reply.startsWith('HTTP/1.1 200');
+    const isGood = (reply) => {
+      if (performance.now() >= countFrom) counted++;
+      return reply.startsWith('HTTP/1.1 200');
+    };
     const result = await load({ port, tls, seconds, next, isGood });
     if (result.bad > 0) throw new Error(`${result.bad} requests failed`);
-    return result;
+    return { ...result, perSecond: (counted * 1000) / (performance.now() - countFrom) };
   }
 
   const rows = [
@@ -42,10 +48,10 @@ async function throughput(stage, drive) {
   const servers = [await stage.startOurs(), await stage.startOurs(`--revocation-file=${list}`)];
   if (kubectl) servers.push(await stage.startKubectl(kubectl));
   const rates = servers.map(() => []);
-  for (const server of servers) await drive(server, 2);
-  for (let round = 0; round < 5; round++) {
+  for (const server of servers) await drive(server, 3);
+  for (let round = 0; round < 3; round++) {
     for (const [index, server] of servers.entries()) {
-      rates[index].push((await drive(server, 1.5)).perSecond);
+      rates[index].push((await drive(server, 3)).perSecond);
     }
   }
   const [ours, listed, against] = rates.map(median);
@@ -53,6 +59,7 @@ async function throughput(stage, drive) {
   const background = drive(servers[1], 3);
   const victim = { authorization: `Bearer ${await stage.tokenFor('victim')}` };
   const watch = await get(servers[1], `${MAPS}?watch=true`, victim);
+  await sleep(500);
   const revokedAt = performance.now();
   appendFileSync(list, 'jwt-id victim\n');
   await new Promise((resolve) => watch.resume().on('error', resolve));

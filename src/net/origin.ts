@@ -27,6 +27,8 @@ export interface OriginOptions {
   tls?: ClientTls;
   /** Used whatever the environment says. */
   proxy?: URL;
+  /** How long an unused connection is kept, unless the server says. Default: 4 s. */
+  idleMs?: number;
 }
 
 export interface OutgoingRequest {
@@ -56,7 +58,7 @@ export class Origin {
   /** For many replies that stay open. Only where TLS goes straight to the server. */
   readonly multiplexer: Multiplexer | undefined;
 
-  constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env) }: OriginOptions) {
+  constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env), idleMs }: OriginOptions) {
     const name = tls.servername || hostOf(url);
     const connect: ConnectionOptions = {
       // One for all connections: each would otherwise parse, and hold, its own keys and CAs.
@@ -68,8 +70,8 @@ export class Origin {
     };
     this.origin = url.origin;
     this.dispatcher = proxy
-      ? new ProxyAgent({ uri: proxy.href, requestTls: connect })
-      : new Pool(url.origin, { connect });
+      ? new ProxyAgent({ uri: proxy.href, requestTls: connect, keepAliveTimeout: idleMs })
+      : new Pool(url.origin, { connect, keepAliveTimeout: idleMs });
     this.address = { origin: url.origin, servername: isIP(name) ? '' : name };
     const { servername } = this.address;
     const direct = { ...connect, host: hostOf(url), port: Number(url.port || 443), servername };
