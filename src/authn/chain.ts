@@ -46,6 +46,11 @@ export interface Chain extends TokenAuthenticator {
   readonly methods: readonly string[];
   /** Spread into the options of a TLS server, so that it asks for client certificates. */
   readonly tlsOptions: TlsOptions;
+  /**
+   * Calls `use` with the client CAs in PEM, now and whenever they change. Give them to that TLS
+   * server as `ca`, so that strangers cannot crowd out clients that send intermediates.
+   */
+  followClientCas(use: (ca: string) => void): void;
   authenticateRequest(request: AnyRequest, context?: RequestContext): Promise<RequestDecision>;
   authenticateToken(token: string, context?: TokenContext): Promise<Decision>;
   /** Every token method's own verdict, in order, even after one has accepted. */
@@ -93,7 +98,7 @@ export async function createChain(options: ChainOptions): Promise<Chain> {
 
     const peer = certificate && peers.peerOf(request, context?.certificates);
     if (peer) {
-      const verdict = unlessRevoked(certificate(peer));
+      const verdict = unlessRevoked(certificate.authenticate(peer));
       if (verdict.kind === 'authenticated') return { ...verdict, carrier: 'certificate' };
       refusals.push({ ...verdict, carrier: 'certificate' });
     }
@@ -122,6 +127,10 @@ export async function createChain(options: ChainOptions): Promise<Chain> {
     name: 'chain',
     methods: [...(certificate ? ['x509'] : []), ...tokens.map((it) => it.authenticator.name)],
     tlsOptions: certificate ? CLIENT_CERTIFICATE_TLS : {},
+    followClientCas(use) {
+      certificate?.followCas(use);
+      peers.handshakeKnowsCas = true;
+    },
     authenticateRequest,
     authenticateToken,
     explainToken: (token, context) =>

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import http2 from 'node:http2';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { TLSSocket } from 'node:tls';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { send } from '../../../e2e/support/https.js';
 import { scratchFile } from '../../../e2e/support/scratch.js';
@@ -106,6 +107,8 @@ describe('over TLS', () => {
         `${outcomeOf(await chain.authenticateRequest(request))} ${request.socket.remotePort}`,
       );
     });
+    chain.followClientCas((ca) => server.setSecureContext({ ...serving, ...chain.tlsOptions, ca }));
+    server.on('secureConnection', (socket) => socket.getX509Certificate());
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
     return `https://127.0.0.1:${server.address().port}`;
@@ -173,20 +176,69 @@ describe('over TLS', () => {
     expect((await send(url, tlsOf(forServers))).body).toMatch(/^certificate-unfit/);
   });
 
-  test('untrusted chains are read only within a budget, which known intermediates do not need', async () => {
+  test.each(['TLSv1.2', 'TLSv1.3'])(
+    'under %s, a signature that fails in the handshake still gets an answer',
+    async (maxVersion) => {
+      const make = (options) =>
+        createCertificate({
+          commonName: 'ca',
+          keyType: 'RSA-2048',
+          lifetimeMs: HOUR_MS,
+          ...options,
+        });
+      const [trusted, namesake] = [await make({ isCa: true }), await make({ isCa: true })];
+      const rsaSigned = await make({ commonName: 'cy', issuer: namesake });
+      const url = await serve(await trusting(trusted.cert + ca.cert));
+      const withoutKeyId = await issue(await issue(undefined, 'root', { ca: true }), 'cy');
+      const rsaWithoutKeyId = await issue(namesake, 'cy');
+      for (const forged of [rsaSigned, withoutKeyId, rsaWithoutKeyId]) {
+        const agent = agentOf({ ...tlsOf(forged), maxVersion, keepAlive: true });
+        for (const _ of [1, 2]) {
+          expect((await send(url, { agent })).body).toMatch(/^certificate-untrusted/);
+        }
+      }
+    },
+  );
+
+  const bulky = { ca: true, extension: extension('1.2.3.4', false, '00'.repeat(60_000)) };
+
+  test('strangers cannot keep out a client with a new intermediate, whichever CA is trusted', async () => {
+    const clientCaFile = scratchFile('ca.crt', ca.cert);
+    const chain = await chainWith({ clientCaFile });
+    const url = await serve(chain);
+    const ask = async (tls) => (await send(url, tlsOf(tls))).body.split(' ')[0];
+    const sentAlong = (it) => ({ ...it, isIntermediate: true });
+    const stranger = await issue(sentAlong(await issue(undefined, 'other', bulky)), 'cy');
+    const reads = vi.spyOn(TLSSocket.prototype, 'getPeerX509Certificate');
+    onTestFinished(() => reads.mockRestore());
+    for (let count = 0; count < 40; count++) {
+      expect(await ask(stranger)).toBe('certificate-untrusted');
+    }
+    expect(reads).toHaveBeenCalledTimes(34);
+    expect(await ask(client)).toBe('accepted');
+
+    const notRoot = await issue(await issue(undefined, 'next', { ca: true }), 'mid', { ca: true });
+    writeFileSync(clientCaFile, notRoot.alone);
+    await vi.waitFor(() => expect(chain.logs).toHaveLength(1), 20_000);
+    const below = async (issuer) => issue(await issue(issuer, 'low', { ca: true }), 'dee');
+    expect(await ask(await below(notRoot))).toBe('accepted');
+
+    reads.mockClear();
+    const namesake = await issue(undefined, 'mid', { ca: true });
+    expect(await ask(await below(namesake))).toBe('certificate-untrusted');
+    expect(reads).not.toHaveBeenCalled();
+  });
+
+  test('unfit chains are read only within a budget, which known intermediates do not need', async () => {
     const clock = { ms: Date.now() };
     const url = await serve(await trusting(ca.cert, { now: () => clock.ms }));
     const ask = async (tls) => (await send(url, tlsOf(tls))).body.split(' ')[0];
     expect(await ask(client)).toBe('accepted');
 
-    const bulky = { ca: true, extension: extension('1.2.3.4', false, '00'.repeat(60_000)) };
-    const stranger = await issue(
-      { ...(await issue(undefined, 'other', bulky)), isIntermediate: true },
-      'cy',
-    );
+    const nameless = await issue(await issue(ca, 'other', bulky), [['O', 'g']]);
     const outcomes = [];
-    for (let count = 0; count < 19; count++) outcomes.push(await ask(stranger));
-    expect(outcomes.slice(16, 18)).toEqual(['certificate-untrusted', 'intermediates-unread']);
+    for (let count = 0; count < 19; count++) outcomes.push(await ask(nameless));
+    expect(outcomes.slice(16, 18)).toEqual(['username-empty', 'intermediates-unread']);
 
     const long = { until: 3 * HOUR_MS };
     const newcomer = await issue(await issue(ca, 'new', { ca: true, ...long }), 'dee', long);

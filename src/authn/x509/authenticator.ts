@@ -5,13 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { parseCertificates } from '../../pki/pem.js';
 import { messageOf } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
-import {
-  type Authenticated,
-  type Denied,
-  denied,
-  type Refusal,
-  unavailable,
-} from '../../verdict/verdict.js';
+import { type Authenticated, type Denied, denied, type Refusal } from '../../verdict/verdict.js';
 import { follow, type Setting } from '../setting.js';
 import { signIn } from '../sign-in.js';
 import { faultOf, findPaths, labelOf, type Path } from './paths.js';
@@ -23,7 +17,12 @@ const MAX_KNOWN_INTERMEDIATES = 64;
 const MAX_SENT_INTERMEDIATES = 7;
 
 type Certificates = readonly X509Certificate[];
-export type CertificateAuthenticator = (peer: Peer) => Authenticated | Refusal;
+
+export interface CertificateAuthenticator {
+  authenticate(peer: Peer): Authenticated | Refusal;
+  /** Calls `use` with the CAs in PEM, now and after each reload. */
+  followCas(use: (ca: string) => void): void;
+}
 
 /** One way to accept a certificate, and when it holds. */
 interface Grant {
@@ -33,9 +32,21 @@ interface Grant {
 type Finding = readonly [Grant, ...Grant[]] | Refusal;
 
 export function certificateAuthenticator(path: string, setting: Setting): CertificateAuthenticator {
-  const parse = ([text = '']: string[]): Verifier => new Verifier(parseCertificates(text, path));
-  const verifier = follow([path], parse, setting);
-  return (peer) => verifier.current.verify(peer, setting.now());
+  const followers: ((ca: string) => void)[] = [];
+  function load([text = '']: string[]): { verifier: Verifier; ca: string } {
+    const trusted = parseCertificates(text, path);
+    const ca = trusted.join('');
+    for (const use of followers) use(ca);
+    return { verifier: new Verifier(trusted), ca };
+  }
+  const file = follow([path], load, setting);
+  return {
+    authenticate: (peer) => file.current.verifier.verify(peer, setting.now()),
+    followCas(use) {
+      use(file.current.ca);
+      followers.push(use);
+    },
+  };
 }
 
 /** What it remembers belongs to one version of the CA file, and goes with it. */
@@ -79,7 +90,7 @@ class Verifier {
     if (!untrusted && now > Date.parse(certificate.validTo)) return finding;
 
     const sent = intermediates();
-    if (!sent) return untrusted ? UNREAD : finding;
+    if ('kind' in sent) return untrusted ? sent : finding;
     if (sent.length > MAX_SENT_INTERMEDIATES) {
       const message = `the client sent over ${MAX_SENT_INTERMEDIATES} intermediates`;
       return denied('certificate-unfit', message);
@@ -87,11 +98,6 @@ class Verifier {
     return sent.length > 0 ? examine(certificate, sent, this.#trusted) : finding;
   }
 }
-
-const UNREAD = unavailable(
-  'intermediates-unread',
-  "the certificate's issuer is not known, and no more intermediates can be read this hour",
-);
 
 function verdictAt(finding: Finding, now: number): Authenticated | Refusal {
   if ('kind' in finding) return finding;

@@ -39,7 +39,7 @@ export const authnCodes = {
     fix: 'Issue the certificate for clientAuth, with SHA-256, from a CA that may sign it.',
   },
   'intermediates-unread': {
-    cause: 'So many clients sent untrusted certificate chains that no more are read this hour.',
+    cause: 'So many clients sent new or unfit intermediates that no more are read this hour.',
     fix: 'Find those clients in the log. An intermediate in --client-ca-file never needs reading.',
   },
   'jwt-malformed': {
