@@ -11,8 +11,9 @@ import {
 } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import {
+  consoleLogin,
   envKeys,
   HELPER,
   homeWith,
@@ -142,6 +143,24 @@ test('signing out of SSO ends what was cached', async () => {
   await expect(me.token(admin)).rejects.toMatchObject({ code: 'login-required' });
 });
 
+test.for([
+  ['another user', 'erin'],
+  ['the same user', 'dana'],
+])('a role session does not outlast `aws login` as %s', async ([, name], { onTestFinished }) => {
+  const me = user(consoleLogin(14));
+  // The SDK, which reads and renews this login, looks in the process's own HOME.
+  vi.stubEnv('HOME', me.env.HOME);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await me.key(admin)).toBe('LOGIN-admin');
+  await me.token({ ...admin, clusterId: 'other' });
+  expect(mock.assumed()).toHaveLength(1);
+
+  const { config, files } = consoleLogin(14, { name, key: 'NEXT' });
+  for (const file of Object.entries({ '.aws/config': config, ...files }))
+    writeIn(me.env.HOME, ...file);
+  expect(await me.key(admin)).toBe('NEXT-admin');
+});
+
 const helped = {
   config: '[default]\ncredential_process = <HOME>/helper\n',
   files: { helper: HELPER },
@@ -173,6 +192,22 @@ test('even on request, a credential_process that sees other variables is run aga
   await me.token({ ...admin, mode: 'all' });
   me.env.WHO = 'B';
   expect(await me.key({ ...admin, mode: 'all' })).toBe('B-admin');
+});
+
+test('even on request, a credential_process is run again once a shared file is edited', async () => {
+  const helper = HELPER.replace(/\$\{1:-\$WHO\}/, '$(tail -c 1 "$HOME/.aws/credentials")');
+  const me = user({ ...helped, credentials: '# A', files: { helper } });
+  expect(await me.key({ ...admin, mode: 'all' })).toBe('A-admin');
+  writeIn(me.env.HOME, '.aws/credentials', '# B');
+  expect(await me.key({ ...admin, mode: 'all' })).toBe('B-admin');
+});
+
+test('a token from overdue instance credentials states their date, and is not reused', async () => {
+  mock.sessionMinutes = -10;
+  const me = user({ env: mock.instanceEnv });
+  const { expiration } = await cachedToken('demo', { env: me.env }, 'all');
+  expect(expiration.getTime()).toBeLessThan(Date.now() - 9 * MINUTE);
+  expect(await me.token({ mode: 'all' })).not.toBe(await me.token({ mode: 'all' }));
 });
 
 test('when off it neither reads nor writes, and read-only does not write', async () => {

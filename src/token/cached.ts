@@ -12,7 +12,6 @@ import { sessionCache, surroundings } from '../aws/credentials/session-cache.js'
 import type { AwsSettings } from '../aws/credentials/settings.js';
 import { Snapshot } from '../aws/credentials/snapshot.js';
 import { isOpaque } from '../aws/credentials/source.js';
-import { hexDigest } from '../aws/hash.js';
 import { homeOf } from '../files/env.js';
 import { checkClusterId, halfLifeMs, type IssuedToken, tokenFrom } from './issue.js';
 
@@ -30,7 +29,6 @@ interface StoredToken {
   token: string;
   expiresAtMs: number;
   warning?: string;
-  /** Each path with its hash, which is empty for a file that was missing. */
   files: [string, string][];
   surroundings?: string;
 }
@@ -46,7 +44,7 @@ export async function cachedToken(
   const snapshot = new Snapshot();
   const stored = mode === 'off' ? undefined : folder.read<StoredToken>(key);
   if (
-    stored?.files.every(([path, hash]) => hashOf(snapshot.read(path)) === hash) &&
+    stored?.files.every(([path, hash]) => snapshot.hash(path) === hash) &&
     (!stored.surroundings || stored.surroundings === surroundings(env))
   ) {
     return {
@@ -70,7 +68,7 @@ export async function cachedToken(
       token: issued.token,
       expiresAtMs: issued.expiration.getTime(),
       warning,
-      files: [...config.snapshot.files].map(([path, bytes]) => [path, hashOf(bytes)]),
+      files: config.snapshot.hashes(),
       surroundings: isOpaque(source) ? surroundings(env) : undefined,
     };
     folder.write(key, entry, halfLifeMs(issued, issuedAtMs));
@@ -90,8 +88,4 @@ function keyOf(clusterId: string, settings: CacheableSettings, mode: CacheMode):
     // Expanded as well, since a path may name other variables.
     variables: names.sort().map((name) => [name, env[name], expandPath(env[name] ?? '', env)]),
   };
-}
-
-function hashOf(bytes: Buffer | undefined): string {
-  return bytes ? hexDigest(bytes) : '';
 }

@@ -180,13 +180,13 @@ const camel = ({ AccessKeyId, SecretAccessKey, SessionToken, Expiration }) => ({
 });
 
 /** The files that `aws login` leaves, for a session with so many minutes to go. */
-export function consoleLogin(minutes) {
-  const session = 'arn:aws:iam::111122223333:user/dana';
+export function consoleLogin(minutes, { name = 'dana', key = 'LOGIN' } = {}) {
+  const session = `arn:aws:iam::111122223333:user/${name}`;
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const accessToken = {
-    accessKeyId: 'LOGIN',
-    secretAccessKey: 'secret-of-LOGIN',
-    sessionToken: 'session-of-LOGIN',
+    accessKeyId: key,
+    secretAccessKey: `secret-of-${key}`,
+    sessionToken: `session-of-${key}`,
     accountId: '111122223333',
     expiresAt: inMinutes(minutes),
   };

@@ -19,7 +19,7 @@ import { hexDigest } from '../hash.js';
 import { jsonObject } from './document.js';
 
 /** Part of every key. Raise it when the meaning of a key or of a value changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 const MAX_ENTRY_BYTES = 1024 * 1024;
 /** The age at which a lock or temporary file is surely that of a killed process. */
 const LEFTOVER_MS = 3_600_000;

@@ -1,5 +1,6 @@
-// Container and instance credentials. The SDK's providers take their addresses from process.env,
-// whatever environment we were given. These requests never go through a proxy.
+// Container and instance credentials, never through a proxy. The SDK's providers cannot do as the
+// AWS CLI does: fromInstanceMetadata takes its address from AWS_PROFILE's section, not --profile's,
+// and fromHttp waits for ever on a reply that stalls, and reads one of any size.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../net/backoff.js';
 import { Origin, type OutgoingRequest } from '../../net/origin.js';
@@ -14,7 +15,6 @@ import type { ContainerSource } from './source.js';
 /** The agents of ECS and of EKS Pod Identity. */
 const CONTAINER_HOSTS = ['169.254.170.2', '169.254.170.23', 'fd00:ec2::23'];
 const ROLES_PATH = 'meta-data/iam/security-credentials/';
-const OUTAGE_GRACE_MS = 5 * 60_000;
 
 type Request = Pick<OutgoingRequest, 'method' | 'headers' | 'timeoutMs'>;
 
@@ -91,11 +91,7 @@ export async function instanceCredentials(config: AwsConfig): Promise<AwsCredent
   }
   const credentials = credentialsIn(jsonObject(text), 'instance metadata');
   if (!credentials) throw noCredentials(config, "the instance's role could not be assumed");
-
-  // During an outage, EC2 keeps serving credentials past their date, and STS keeps honouring them.
-  const { now = Date.now } = config.settings;
-  const overdue = credentials.expiration && credentials.expiration.getTime() <= now();
-  return overdue ? { ...credentials, expiration: new Date(now() + OUTAGE_GRACE_MS) } : credentials;
+  return credentials;
 }
 
 /** The region of this EC2 instance, for servers that call EC2. Tokens never ask for it. */

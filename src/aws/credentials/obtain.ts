@@ -14,9 +14,12 @@ export interface SessionStore {
   share(source: Source, fetch: () => Promise<AwsCredentials>): Promise<AwsCredentials>;
 }
 
-/** When to replace credentials: five minutes early, or half way through a shorter life. */
+/**
+ * When to replace credentials: five minutes early, or half way through a shorter life. Undefined
+ * if they have no date, or are past it.
+ */
 export function renewalTimeMs({ expiration }: AwsCredentials, nowMs: number): number | undefined {
-  if (!expiration) return undefined;
+  if (!expiration || expiration.getTime() <= nowMs) return undefined;
   const expiresAtMs = expiration.getTime();
   return expiresAtMs - Math.min(RENEWAL_MARGIN_MS, (expiresAtMs - nowMs) / 2);
 }
@@ -35,7 +38,9 @@ export async function obtain(
   }
   const { now = Date.now } = config.settings;
   const { expiration } = credentials;
-  if (expiration && !(expiration.getTime() > now())) {
+  // During an outage, EC2 keeps serving credentials past their date, and STS keeps honouring them.
+  // Nobody says for how long, so they keep that date, and so does a token signed with them.
+  if (expiration && !(expiration.getTime() > now()) && source.kind !== 'instance') {
     const message = `${source.label}: expired at ${expiration.toJSON()}; renew them, or check this machine's clock`;
     throw new IamKubeError('credentials-expired', message);
   }

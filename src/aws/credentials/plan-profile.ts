@@ -6,6 +6,7 @@ import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { hexDigest } from '../hash.js';
 import { type AwsConfig, fromEnv, type Profile } from './config.js';
+import { jsonObject, textIn } from './document.js';
 import type { Section, Setting } from './ini.js';
 import type { WebIdentitySettings } from './settings.js';
 import { shellQuote, shellWords } from './shell-words.js';
@@ -112,11 +113,12 @@ function login(config: AwsConfig, { name, keys }: Profile): Source | undefined {
   if (!session) return undefined;
   const { env } = config.settings;
   const folder = env.AWS_LOGIN_CACHE_DIRECTORY ?? join(homeOf(env), '.aws', 'login', 'cache');
-  // Read so that `aws logout`, which removes it, also ends what is cached.
-  const present = config.snapshot.read(join(folder, `${hexDigest(session.value)}.json`));
-  if (!present) throw loginNeeded('aws login', name, 'has no console login');
+  // Read so that `aws logout`, or another login, also ends what is cached.
+  const file = config.snapshot.read(join(folder, `${hexDigest(session.value)}.json`));
+  if (!file) throw loginNeeded('aws login', name, 'has no console login');
   const label = `the console login of ${quote(session.value)} (${session.from})`;
-  return { kind: 'login', label, profile: name };
+  const boundKey = textIn(jsonObject(file.toString()), 'dpopKey');
+  return { kind: 'login', label, profile: name, session: session.value, boundKey };
 }
 
 export function loginNeeded(command: string, profile: string, problem: string): IamKubeError {

@@ -1,3 +1,4 @@
+// Not the SDK's fromProcess, which hands the line to a shell: there `--tag=a#b;c` runs `c`.
 import { spawn } from 'node:child_process';
 import { fileFault } from '../../files/read.js';
 import { IamKubeError } from '../../verdict/error.js';

@@ -243,13 +243,12 @@ describe('instance metadata', () => {
     );
   });
 
-  test('credentials past their date, as in an outage, last five minutes', async () => {
+  test('credentials past their date, as in an outage, keep it and are held a while', async () => {
     mock.sessionMinutes = -10;
-    const { expiration } = await resolve({
-      env: mock.instanceEnv,
-      settings: { now: () => 2e12 },
-    }).credentials();
-    expect(expiration.getTime()).toBe(2e12 + 300_000);
+    const aws = resolve({ env: mock.instanceEnv });
+    const credentials = await aws.credentials();
+    expect(credentials.expiration.getTime()).toBeLessThan(Date.now());
+    expect(await aws.credentials()).toBe(credentials);
   });
 
   test('is asked for a region only by a caller that wants to', async () => {

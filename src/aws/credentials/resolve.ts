@@ -9,7 +9,7 @@ import { overrideWarning, planCredentials } from './plan.js';
 import type { AwsSettings, CredentialProvider } from './settings.js';
 import { stepsOf } from './source.js';
 
-/** Credentials that name no expiry may still be replaced in their file, or by their program. */
+/** Credentials with no expiry ahead may still be replaced in their file, or by their source. */
 const UNDATED_REUSE_MS = 5 * 60_000;
 
 export interface AwsContext extends Place {

@@ -32,7 +32,7 @@ export function sessionCache(folder: CacheFolder, config: AwsConfig): SessionSto
     return {
       steps: stepsOf(source).map((step) => ({ ...step, label: undefined, source: undefined })),
       endpoints: ['sts', 'sso'].map((service) => endpointOf(config, service)),
-      surroundings: isOpaque(source) ? surroundings(env) : undefined,
+      surroundings: isOpaque(source) ? [surroundings(env), config.snapshot.hashes()] : undefined,
     };
   }
 

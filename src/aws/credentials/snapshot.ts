@@ -1,17 +1,29 @@
 import { statSync } from 'node:fs';
 import { readBytes } from '../../files/read.js';
+import { hexDigest } from '../hash.js';
 
 /**
  * Reads each file once and remembers it. Credentials are made from these same bytes, so a cache
  * entry is never filed under a content that changed while the credentials were being fetched.
  */
 export class Snapshot {
-  readonly files = new Map<string, Buffer | undefined>();
+  readonly #files = new Map<string, Buffer | undefined>();
 
   /** As in the AWS CLI, anything but a regular file counts as missing. */
   read(path: string): Buffer | undefined {
-    if (!this.files.has(path)) this.files.set(path, isFile(path) ? readBytes(path) : undefined);
-    return this.files.get(path);
+    if (!this.#files.has(path)) this.#files.set(path, isFile(path) ? readBytes(path) : undefined);
+    return this.#files.get(path);
+  }
+
+  /** Empty for a file that is missing. */
+  hash(path: string): string {
+    const bytes = this.read(path);
+    return bytes ? hexDigest(bytes) : '';
+  }
+
+  /** Each path read so far, with its hash. */
+  hashes(): [string, string][] {
+    return [...this.#files.keys()].map((path) => [path, this.hash(path)]);
   }
 }
 

@@ -37,6 +37,10 @@ export interface SsoSource extends Step<'sso'> {
 /** The session that `aws login` makes. */
 export interface LoginSource extends Step<'login'> {
   readonly profile: string;
+  /** The ARN of whoever signed in. */
+  readonly session: string;
+  /** The key that this login is bound to. Renewal keeps it, and a new login makes another. */
+  readonly boundKey: string | undefined;
 }
 
 export interface WebIdentitySource extends Step<'web-identity'> {
