@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import {
   chmodSync,
   copyFileSync,
@@ -240,6 +241,7 @@ test.each([
     'changed by one letter',
     (file) => writeFileSync(file, readFileSync(file, 'utf8').replace('aHR0', 'aHR1')),
   ],
+  ['a named pipe', (file) => execFileSync('sh', ['-c', 'rm "$0" && mkfifo -m 600 "$0"', file])],
   ['open to others', (file) => chmodSync(file, 0o644)],
   ['in a folder open to others', (file) => chmodSync(join(file, '..'), 0o777)],
 ])('an entry that is %s is a miss', async (_, damage) => {

@@ -3,7 +3,11 @@
 // sealed by hashes of its key, so one that is damaged or renamed is a miss, as is every other fault.
 
 import {
+  closeSync,
+  constants,
+  fstatSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -46,11 +50,9 @@ export class CacheFolder {
 
   read<T>(key: unknown): T | undefined {
     try {
-      const file = `${this.stem(key)}.json`;
-      const stats = statSync(file, { throwIfNoEntry: false });
-      if (!stats?.isFile() || stats.size > MAX_ENTRY_BYTES) return undefined;
-      if (!isOurs(stats, 0o077) || !this.#isSound()) return undefined;
-      const { seal, ...entry } = JSON.parse(readFileSync(file, 'utf8'));
+      const text = readEntry(`${this.stem(key)}.json`);
+      if (!text || !this.#isSound()) return undefined;
+      const { seal, ...entry } = JSON.parse(text);
       const now = this.#now();
       const current = entry.storedAtMs <= now && now < entry.reuseUntilMs;
       return current && seal === sealOf(key, entry) ? entry.value : undefined;
@@ -109,10 +111,21 @@ export class CacheFolder {
 }
 
 function wantedUntilMs(file: string): number {
-  const stats = statSync(file);
-  if (!file.endsWith('.json')) return stats.mtimeMs + LEFTOVER_MS;
-  if (!stats.isFile() || stats.size > MAX_ENTRY_BYTES) return 0;
-  return Number(jsonObject(readFileSync(file, 'utf8'))?.reuseUntilMs);
+  if (!file.endsWith('.json')) return statSync(file).mtimeMs + LEFTOVER_MS;
+  return Number(jsonObject(readEntry(file))?.reuseUntilMs);
+}
+
+/** Checks the file that it has opened, as whoever owns a folder above could swap it by name. */
+function readEntry(file: string): string | undefined {
+  // Opening a named pipe would otherwise wait for a writer.
+  const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(fd);
+    const sound = stats.isFile() && stats.size <= MAX_ENTRY_BYTES && isOurs(stats, 0o077);
+    return sound ? readFileSync(fd, 'utf8') : undefined;
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function removeQuietly(path: string): void {

@@ -4,6 +4,9 @@ import { isUtf8 } from 'node:buffer';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 
+const MAX_LINES = 500_000;
+const MAX_SECTIONS = 50_000;
+const MAX_VALUE_LENGTH = 256 * 1024;
 const MAX_DEFAULT_KEYS = 64;
 
 /** A value, and where it was set: `file:line`, or the name of a variable or option. */
@@ -22,7 +25,9 @@ export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
   const lines = bytes
     .toString()
     .replace(/^\ufeff/, '')
-    .split(/\r\n?|\n/);
+    .split(/\r\n?|\n/, MAX_LINES + 2);
+  // The last piece is what follows the last line's end.
+  if (lines.length > MAX_LINES + 1) throw tooLarge(path, `over ${MAX_LINES} lines`);
   const sections = new Map<string, Map<string, Setting>>();
   let section: Map<string, Setting> | undefined;
   let open: { value: string; from: string } | undefined;
@@ -32,12 +37,16 @@ export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
     const line = raw.trim();
     if (line === '' || line[0] === '#' || line[0] === ';') return;
     const indent = raw.indexOf(line);
-    if (open && indent > openIndent) {
-      open.value += `\n${line}`;
+    const from = `${path}:${index + 1}`;
+    const continued = indent > openIndent ? open : undefined;
+    if (line.length + (continued?.value.length ?? 0) > MAX_VALUE_LENGTH) {
+      throw tooLarge(from, `a header or setting of over ${MAX_VALUE_LENGTH / 1024} KiB`);
+    }
+    if (continued) {
+      continued.value += `\n${line}`;
       return;
     }
 
-    const from = `${path}:${index + 1}`;
     const header = /^\[(.+)\]/.exec(line)?.[1];
     if (header !== undefined) {
       if (sections.has(header) && header !== 'DEFAULT') {
@@ -45,6 +54,7 @@ export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
       }
       section = sections.get(header) ?? new Map();
       sections.set(header, section);
+      if (sections.size > MAX_SECTIONS) throw tooLarge(from, `over ${MAX_SECTIONS} sections`);
       open = undefined;
       return;
     }
@@ -85,4 +95,8 @@ export function nestedValue(block: Setting | undefined, key: string): Setting | 
 
 function invalid(from: string, message: string): IamKubeError {
   return new IamKubeError('file-invalid', `${from}: ${message}`);
+}
+
+function tooLarge(from: string, what: string): IamKubeError {
+  return new IamKubeError('file-too-large', `${from}: has ${what}; remove what is not needed`);
 }
