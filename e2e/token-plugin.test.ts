@@ -7,6 +7,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from 'vit
 import {
   consoleLogin,
   envKeys,
+  HELPER,
   homeWith,
   inMinutes,
   keys,
@@ -272,6 +273,19 @@ describe.each([
       expect(readdirSync(join(env.HOME, '.kube/cache/iamkube')).join()).not.toContain('lock');
     });
 
+    test('the command that it names helps a source that is cached only on request', async () => {
+      const env = home({
+        config: `${config.replace('source_profile = ops', 'source_profile = h')}[profile h]\ncredential_process = <HOME>/helper H\n`,
+        files: { helper: HELPER },
+      });
+      const args = [...ops('blue'), '--region', 'cn-north-1'];
+      const { stderr } = await plugin(args, env);
+      const [, named] = /add --cache to this call, and run `\S+ (.*)`/.exec(stderr);
+      expect(named).toBe(`${args.join(' ')} --cache`);
+      await plugin(named.split(' '), { ...env, ...execInfo(true) }, { input: '012345\n' });
+      expect(signer(await plugin([...ops('green'), '--cache'], env)).key).toBe('H-ops');
+    });
+
     // util-linux's `script` supplies the terminal.
     test.runIf(process.platform === 'linux')(
       'prompts on a real terminal, and ends by itself',
@@ -301,6 +315,7 @@ describe.each([
     [2, /not both/, [...TOKEN, '-s', 'x', '--forward-session-name'], {}],
     [2, /either --cluster-name or --cluster-id/, [...GET_TOKEN, '--cluster-id', 'x'], {}],
     [2, /different roles/, [...GET_TOKEN, '--role', 'a', '--role-arn', 'b'], {}],
+    [2, /--role-arn is empty/, [...GET_TOKEN, '--role-arn', ''], { env: envKeys('A') }],
     [2, /unknown option '--zzz'/, [...TOKEN, '--zzz'], {}],
     [2, /Allowed choices are status/, [...GET_TOKEN, '--query', 'kind'], {}],
   ])('exits %i with one line, %s', async (code, message, args, situation) => {

@@ -52,7 +52,8 @@ export function connectionConfig(
     throw new IamKubeError('region-missing', message);
   }
   const endpoint = endpointOf(config, service);
-  const ca = awsTrustStore(env, caBundle || config.get('ca_bundle')?.value);
+  const bundle = caBundle || config.get('ca_bundle')?.value || env.REQUESTS_CA_BUNDLE;
+  const ca = awsTrustStore(env, bundle);
   return {
     region: chosen,
     endpoint,

@@ -1,8 +1,4 @@
-import { AwsConfig } from '../aws/credentials/config.js';
-import { obtain } from '../aws/credentials/obtain.js';
-import { type Place, placeOf } from '../aws/credentials/place.js';
-import { planCredentials } from '../aws/credentials/plan.js';
-import type { AwsSettings } from '../aws/credentials/settings.js';
+import type { Place } from '../aws/credentials/place.js';
 import type { AwsCredentials } from '../aws/identity.js';
 import { GLOBAL_STS_HOST, GLOBAL_STS_REGION, stsHost } from '../aws/sts-host.js';
 import { IamKubeError } from '../verdict/error.js';
@@ -18,15 +14,6 @@ export interface IssuedToken {
   readonly token: string;
   /** In 14 minutes, or when the credentials that signed it expire if that is sooner. */
   readonly expiration: Date;
-}
-
-/** Resolves credentials and signs a token. It keeps nothing between calls. */
-export async function issueToken(clusterId: string, settings: AwsSettings): Promise<IssuedToken> {
-  checkClusterId(clusterId);
-  const config = new AwsConfig(settings);
-  const place = placeOf(config);
-  const credentials = await obtain(config, planCredentials(config));
-  return tokenFrom(credentials, clusterId, place, (settings.now ?? Date.now)());
 }
 
 export function checkClusterId(clusterId: string): void {

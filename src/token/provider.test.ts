@@ -34,6 +34,17 @@ test.each(['', ' demo', 'a\nb', undefined])(
   },
 );
 
+test.each([
+  ['pass options', undefined],
+  ['pass options', 'demo'],
+  ['no option "roleArn"', options({ roleArn: role('admin') })],
+  ['each with a roleArn', options({ roles: [role('admin')] })],
+  ['must be a list', options({ roles: { roleArn: role('admin') } })],
+])('refuses wrong options at once: %s (%#)', async (message, given) => {
+  await expect(getToken(given)).rejects.toMatchObject({ code: 'usage' });
+  expect(() => createTokenProvider(given)).toThrow(message);
+});
+
 test('tokens verify in every partition, with FIPS and dual-stack hosts', async ({
   onTestFinished,
 }) => {

@@ -1,8 +1,14 @@
+import { AwsConfig } from '../aws/credentials/config.js';
+import { obtain } from '../aws/credentials/obtain.js';
+import { placeOf } from '../aws/credentials/place.js';
+import { planCredentials } from '../aws/credentials/plan.js';
 import { resolveAws } from '../aws/credentials/resolve.js';
 import type { AwsSettings } from '../aws/credentials/settings.js';
 import type { Env } from '../files/env.js';
 import { SingleFlight } from '../net/single-flight.js';
-import { checkClusterId, halfLifeMs, type IssuedToken, issueToken, tokenFrom } from './issue.js';
+import { IamKubeError } from '../verdict/error.js';
+import { quote } from '../verdict/quote.js';
+import { checkClusterId, halfLifeMs, type IssuedToken, tokenFrom } from './issue.js';
 
 /** A token with less life than this might die on its way to the API server. */
 const MIN_REMAINING_MS = 10_000;
@@ -15,6 +21,13 @@ export interface TokenOptions extends Omit<AwsSettings, 'env'> {
   env?: Env;
 }
 
+// biome-ignore format: a table
+const OPTIONS: readonly (keyof TokenOptions)[] = [
+  'clusterId', 'region', 'profile', 'credentials', 'webIdentity', 'roles', 'fips', 'dualStack',
+  'configFiles', 'credentialsFiles', 'endpoints', 'stsRegion', 'caBundle', 'promptMfa',
+  'isInteractive', 'env', 'now',
+];
+
 /** Gives a token that is good now. Call it for every request. */
 export type TokenProvider = () => Promise<IssuedToken>;
 
@@ -25,7 +38,10 @@ export type TokenProvider = () => Promise<IssuedToken>;
  * const { token, expiration } = await getToken({ clusterId: 'prod', region: 'eu-west-1' });
  */
 export async function getToken(options: TokenOptions): Promise<IssuedToken> {
-  return issueToken(options.clusterId, settingsOf(options));
+  const config = new AwsConfig(settingsOf(options));
+  const place = placeOf(config);
+  const credentials = await obtain(config, planCredentials(config));
+  return tokenFrom(credentials, options.clusterId, place, (options.now ?? Date.now)());
 }
 
 /**
@@ -38,9 +54,8 @@ export async function getToken(options: TokenOptions): Promise<IssuedToken> {
  * headers.authorization = `Bearer ${(await provider()).token}`;
  */
 export function createTokenProvider(options: TokenOptions): TokenProvider {
-  const { clusterId, now = Date.now } = options;
-  checkClusterId(clusterId);
   const aws = resolveAws(settingsOf(options));
+  const { clusterId, now = Date.now } = options;
   const flight = new SingleFlight<IssuedToken>();
   let held: { issued: IssuedToken; renewAtMs: number } | undefined;
 
@@ -59,6 +74,21 @@ export function createTokenProvider(options: TokenOptions): TokenProvider {
   return async () => (held && now() < held.renewAtMs ? held.issued : flight.run('', renew));
 }
 
+/** A misspelt option, such as `roleArn`, would otherwise sign as someone else. */
 function settingsOf(options: TokenOptions): AwsSettings {
+  if (typeof options !== 'object' || options === null) {
+    throw new IamKubeError('usage', "pass options, such as { clusterId: 'prod' }");
+  }
+  const unknown = Object.keys(options).find(
+    (name) => !OPTIONS.includes(name as keyof TokenOptions),
+  );
+  if (unknown !== undefined) {
+    throw new IamKubeError('usage', `no option ${quote(unknown)}; use ${OPTIONS.join(', ')}`);
+  }
+  checkClusterId(options.clusterId);
+  const { roles = [] } = options;
+  if (!Array.isArray(roles) || !roles.every((role) => role?.roleArn)) {
+    throw new IamKubeError('usage', 'roles must be a list, each with a roleArn');
+  }
   return { ...options, env: options.env ?? process.env };
 }

@@ -38,6 +38,9 @@ export async function obtain(
   }
   const { now = Date.now } = config.settings;
   const { expiration } = credentials;
+  if (expiration && typeof expiration.getTime !== 'function') {
+    throw new IamKubeError('credentials-invalid', `${source.label}: the expiration is not a Date`);
+  }
   // During an outage, EC2 keeps serving credentials past their date, and STS keeps honouring them.
   // Nobody says for how long, so they keep that date, and so does a token signed with them.
   if (expiration && !(expiration.getTime() > now()) && source.kind !== 'instance') {
@@ -75,7 +78,7 @@ async function run(
       const stored = store?.get(source);
       if (stored) return stored;
       // Both come before the lock, so that a process that cannot prompt never waits on one that does.
-      const askForCode = mfaPrompt(config, source);
+      const askForCode = mfaPrompt(config, source, store);
       const caller = await obtain(config, source.source, store);
       return share(async () => {
         const { assumeRole } = await import('./sts.js');
@@ -85,13 +88,17 @@ async function run(
   }
 }
 
-function mfaPrompt(config: AwsConfig, source: RoleSource): (() => Promise<string>) | undefined {
+function mfaPrompt(
+  config: AwsConfig,
+  source: RoleSource,
+  store: SessionStore | undefined,
+): (() => Promise<string>) | undefined {
   const { mfaSerial, role } = source;
   if (!mfaSerial) return undefined;
   const promptMfa = config.prompt();
   if (!promptMfa) {
     const message = `role ${quote(role.roleArn)} needs an MFA code, and there is no terminal to ask on`;
-    throw new IamKubeError('mfa-required', message);
+    throw new IamKubeError('mfa-required', message, { details: { cached: store !== undefined } });
   }
   return async () => {
     const code = (await promptMfa(mfaSerial)).trim();

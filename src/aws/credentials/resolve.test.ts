@@ -81,6 +81,10 @@ test.each([
   ['file-invalid', /not UTF-8/, { config: Buffer.from('\ufeff[default]', 'utf16le') }],
   ['file-invalid', /config:66: \[DEFAULT\] has over 64/, { config: `[DEFAULT]\n${Array.from({ length: 65 }, (_, n) => `k${n}=\n`).join('')}` }],
   ['file-too-large', /16 MiB/, { config: Buffer.alloc(17 * 1024 * 1024, '\n') }],
+  ['file-too-large', /config: has over 500000 lines/, { config: '\n'.repeat(500_001) }],
+  ['file-too-large', /config:50001: has over 50000 sections/, { config: Array.from({ length: 50_001 }, (_, n) => `[${n}]\n`).join('') }],
+  ['file-too-large', /config:3: .*over 256 KiB/, { config: `[default]\ncredential_process = ${`${'a'.repeat(140_000)}\n `.repeat(2)}` }],
+  ['credentials-invalid', /the given keys: the expiration is not a Date/, { settings: { credentials: { accessKeyId: 'A', secretAccessKey: 'secret-of-A', expiration: inMinutes(5) } } }],
   ['file-unreadable', /token file "\/missing"/, { env: { AWS_WEB_IDENTITY_TOKEN_FILE: '/missing', AWS_ROLE_ARN: role('r') } }],
   ['file-unreadable', /AUTHORIZATION_TOKEN_FILE/, { env: { ...mock.containerEnv, AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: '/missing' } }],
   ['credentials-invalid', /credentials:2: .*needs both/, { credentials: '[default]\naws_access_key_id = A\n' }],
@@ -279,7 +283,7 @@ test('chooses an endpoint as the AWS CLI does', () => {
   expect(endpoint('sts', { ...both, AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'true' })).toBeUndefined();
 });
 
-test('reaches STS through HTTPS_PROXY, trusting only AWS_CA_BUNDLE', async ({ onTestFinished }) => {
+test('reaches STS through HTTPS_PROXY, trusting only the CA bundle', async ({ onTestFinished }) => {
   const keyPair = await createCertificate({
     commonName: 'sts',
     hosts: ['sts.eu-west-1.amazonaws.com'],
@@ -310,6 +314,8 @@ test('reaches STS through HTTPS_PROXY, trusting only AWS_CA_BUNDLE', async ({ on
   expect((await failureOf({ ...admin, env })).message).toMatch(/certificate.*AWS_CA_BUNDLE/);
   const AWS_CA_BUNDLE = scratchFile('ca.pem', keyPair.cert);
   expect(await keyOf({ ...admin, env: { ...env, AWS_CA_BUNDLE } })).toBe('A-admin');
+  const REQUESTS_CA_BUNDLE = AWS_CA_BUNDLE;
+  expect(await keyOf({ ...admin, env: { ...env, REQUESTS_CA_BUNDLE } })).toBe('A-admin');
   expect(new Set(asked)).toEqual(new Set(['sts.eu-west-1.amazonaws.com:443']));
 });
 

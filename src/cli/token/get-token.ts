@@ -44,7 +44,10 @@ export function eksTokenRequest(flags: GetTokenFlags): Request {
   if (flags.role && flags.roleArn && flags.role !== flags.roleArn) {
     throw new IamKubeError('usage', '--role and --role-arn name different roles; pass one');
   }
-  const roleArn = flags.roleArn || flags.role;
+  const roleArn = flags.roleArn ?? flags.role;
+  // An unset shell variable must not leave the caller signing as itself. The AWS CLI fails too.
+  if (roleArn === '')
+    throw new IamKubeError('usage', '--role-arn is empty; name a role or leave it out');
   return { clusterId, roleArn, defaultSessionName: 'EKSGetTokenAuth', flags };
 }
 

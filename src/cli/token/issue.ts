@@ -6,7 +6,7 @@ import { type CacheMode, cachedToken } from '../../token/cached.js';
 import { readExecInfo } from '../../token/exec-credential.js';
 import { GO_MAX_TOKEN_BYTES } from '../../token/format.js';
 import type { IssuedToken } from '../../token/issue.js';
-import { codeOf, IamKubeError, messageOf } from '../../verdict/error.js';
+import { IamKubeError } from '../../verdict/error.js';
 import { printable } from '../../verdict/quote.js';
 import { AWS_FLAGS, type AwsFlags } from '../aws-flags.js';
 import type { Flag } from '../flag-table.js';
@@ -43,7 +43,8 @@ export async function issueFor(request: Request, io: Io): Promise<IssuedToken> {
   const settings = { ...settingsOf(request, io.env), ...mfaPrompt(io) };
   const mode: CacheMode = flags.cache === undefined ? 'safe' : flags.cache ? 'all' : 'off';
   const issued = await cachedToken(clusterId, settings, mode).catch((error: unknown) => {
-    throw codeOf(error) === 'mfa-required' ? withCommandToRun(error, request, io) : error;
+    const needsCode = error instanceof IamKubeError && error.code === 'mfa-required';
+    throw needsCode ? withCommandToRun(error, request, io) : error;
   });
 
   const { length } = issued.token;
@@ -70,7 +71,11 @@ export function settingsOf({ roleArn, defaultSessionName, flags }: Request, env:
 }
 
 /** A kubeconfig often sets the profile in `env`, where the user's shell would not have it. */
-function withCommandToRun(error: unknown, { clusterId, flags }: Request, io: Io): IamKubeError {
+function withCommandToRun(
+  error: IamKubeError,
+  { clusterId, flags }: Request,
+  io: Io,
+): IamKubeError {
   const { env, name = 'iamkube' } = io;
   const variables = [
     'AWS_CONFIG_FILE',
@@ -82,7 +87,12 @@ function withCommandToRun(error: unknown, { clusterId, flags }: Request, io: Io)
     .map((variable) => `${variable}=${shellQuote(env[variable] ?? '')}`);
   const words = [name, 'token', '-i', clusterId];
   if (flags.profile) words.push('--profile', flags.profile);
-  if (flags.cache) words.push('--cache');
+  if (flags.region) words.push('--region', flags.region);
+  if (flags.caBundle) words.push('--ca-bundle', flags.caBundle);
+  // A code given elsewhere helps only a call that reads the cache.
+  const cached = error.details?.cached;
+  if (flags.cache || !cached) words.push('--cache');
   const command = [...variables, ...words.map(shellQuote)].join(' ');
-  return new IamKubeError('mfa-required', `${messageOf(error)}; run \`${command}\` in one`);
+  const fix = `${cached ? '' : 'add --cache to this call, and '}run \`${command}\` in one`;
+  return new IamKubeError('mfa-required', `${error.message}; ${fix}`);
 }
