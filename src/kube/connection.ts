@@ -11,6 +11,8 @@ import type { KubeContext } from './kubeconfig.js';
 const REREAD_MS = 10_000;
 /** However often the server says 401, a plugin is run no more often than this. */
 const MIN_REFRESH_MS = 1000;
+/** Under kube-apiserver's 90 s and a load balancer's 60 s, so that we close first. */
+const IDLE_MS = 50_000;
 
 /** What one request to the API server needs. */
 export interface Session {
@@ -103,7 +105,8 @@ export class KubeConnection {
       const proxyUrl = this.context.cluster['proxy-url'];
       const proxy = proxyUrl ? parseProxyUrl(proxyUrl, 'proxy-url') : undefined;
       this.#pool?.origin.retire();
-      this.#pool = { tls: key, origin: new Origin(this.server, { env: this.#env, tls, proxy }) };
+      const origin = new Origin(this.server, { env: this.#env, tls, proxy, idleMs: IDLE_MS });
+      this.#pool = { tls: key, origin };
     }
     return this.#pool.origin;
   }

@@ -29,6 +29,8 @@ export interface OriginOptions {
   proxy?: URL;
   /** How long an unused connection is kept, unless the server says. Default: 4 s. */
   idleMs?: number;
+  /** An attempt to connect lasts this long, even past `close`. Default: 10 s. */
+  connectTimeoutMs?: number;
 }
 
 export interface OutgoingRequest {
@@ -58,9 +60,11 @@ export class Origin {
   /** For many replies that stay open. Only where TLS goes straight to the server. */
   readonly multiplexer: Multiplexer | undefined;
 
-  constructor(url: URL, { env, tls = {}, proxy = proxyFor(url, env), idleMs }: OriginOptions) {
+  constructor(url: URL, options: OriginOptions) {
+    const { env, tls = {}, proxy = proxyFor(url, env), idleMs, connectTimeoutMs } = options;
     const name = tls.servername || hostOf(url);
     const connect: ConnectionOptions = {
+      timeout: connectTimeoutMs,
       // One for all connections: each would otherwise parse, and hold, its own keys and CAs.
       secureContext: url.protocol === 'https:' ? contextOf(tls, url) : undefined,
       // Stated outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
