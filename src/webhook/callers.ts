@@ -1,14 +1,12 @@
 // Trust: the CA file. Each request is checked, so an open connection does not outlive a change of
 // CAs or the expiry of its certificate.
-import type { TlsOptions } from 'node:tls';
-import { createChain } from '../authn/chain.js';
+import { type Chain, createChain } from '../authn/chain.js';
 import type { Request } from '../serving/http.js';
 import type { Logger } from '../serving/log.js';
 import { quote } from '../verdict/quote.js';
 import { describeReason, type Reason } from '../verdict/verdict.js';
 
-export interface CallerCheck {
-  readonly tlsOptions: TlsOptions;
+export interface CallerCheck extends Pick<Chain, 'tlsOptions' | 'followClientCas'> {
   /** Why the caller may not ask for reviews, if it may not. */
   check(request: Request): Promise<Reason | undefined>;
   close(): Promise<void>;
@@ -27,6 +25,7 @@ export async function checkCallers({ caFile, names, logger }: CallerOptions): Pr
   const refused = (message: string): Reason => ({ code: 'caller-refused', message });
   return {
     tlsOptions: chain.tlsOptions,
+    followClientCas: chain.followClientCas,
     async check(request) {
       const caller = await chain.authenticateRequest(request);
       if (caller.kind !== 'authenticated') {

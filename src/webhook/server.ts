@@ -48,7 +48,7 @@ export interface ReviewMetrics {
 }
 
 /** Serves TokenReviews at /authenticate. Closing it leaves the authenticator open. */
-export function startWebhook(options: WebhookOptions): Promise<Listener> {
+export async function startWebhook(options: WebhookOptions): Promise<Listener> {
   const { authenticator, address, port, keyPair, logger, callers, readiness, metrics } = options;
 
   async function authenticate(request: Request, response: Response): Promise<void> {
@@ -100,5 +100,8 @@ export function startWebhook(options: WebhookOptions): Promise<Listener> {
     sendText(response, 404, 'not found\n');
   }
 
-  return listen({ address, port, keyPair, tls: callers?.tlsOptions, handler, logger });
+  const tls = callers?.tlsOptions;
+  const listener = await listen({ address, port, keyPair, tls, handler, logger });
+  callers?.followClientCas((ca) => listener.updateTls({ ca }));
+  return listener;
 }
