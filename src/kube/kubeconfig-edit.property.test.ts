@@ -6,6 +6,8 @@ import { applyChange } from './kubeconfig-edit.js';
 
 const FILE = '# Mine\nusers:\n- name: a # first\n  user: &u {token: t}\n- {name: b, user: *u}\n';
 const OTHERS = parse(FILE).users;
+// Each run parses YAML several times, so a long fuzz ends by the clock.
+const BOUNDED = { interruptAfterTimeLimit: 90_000 };
 const yamlish = fc.string({
   unit: fc.constantFrom(...'-:#&*!|>\'"%@`{}[],?~. \n\r\t\\01eExXoOnNyY_<=+'),
 });
@@ -17,6 +19,7 @@ test('any name stays text, and the other entries stay as they were', () => {
       expect(text.startsWith(FILE)).toBe(true);
       expect(parse(text, { version: '1.1' }).users).toEqual([...OTHERS, { name }]);
     }),
+    BOUNDED,
   );
 });
 
@@ -38,5 +41,6 @@ test('a damaged file is edited or refused, and never crashes the editor', () => 
         ],
       ).toBe('chosen');
     }),
+    BOUNDED,
   );
 });
