@@ -61,6 +61,10 @@ export function runPlan(
   if (flags.region && config?.region && flags.region !== config.region) {
     throw new IamKubeError('usage', `--region differs from the region in ${flags.configFile}`);
   }
+  // As in eksctl: the profile's region may hold another cluster of the same name.
+  if (config && issuer === undefined && !config.region && !flags.region) {
+    throw new IamKubeError('file-invalid', `${flags.configFile}: has no metadata.region`);
+  }
   const aws = resolveAws(awsSettingsFrom({ ...flags, region: flags.region ?? config?.region }, io));
   const cluster = issuer === undefined ? (flags.cluster ?? config?.cluster) : undefined;
 

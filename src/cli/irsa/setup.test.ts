@@ -61,6 +61,7 @@ describe('the config file', () => {
       ':6:5: iam.serviceAccounts[0].roleName: "a b"',
     ],
     [`${head}  serviceaccounts:\n${entry}`, ': has no iam.serviceAccounts'],
+    [list.replace('prod', 'prod, Region: eu-west-1'), ': has no metadata.region'],
     ['kind: Deployment\nmetadata: {name: prod}\n', ':1:1: kind'],
     [`${list}# ${'x'.repeat(1024 * 1024)}`, ': is over the limit of 1 MiB'],
   ])('names fault %#, and deletes nothing', async (text, message) => {

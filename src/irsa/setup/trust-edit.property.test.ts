@@ -1,5 +1,6 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { it } from 'vitest';
 import { readTrustPolicy } from '../../aws/trust-policy/parse.js';
 import { differences } from './trust-diff.js';
 import { decide, documentOf, withGrant, withoutGrant } from './trust-edit.js';
@@ -49,12 +50,11 @@ it('admits exactly the last grant of each account, and keeps the statements of o
           (it) => it.provider === probe.provider && it.name === probe.name,
         );
         const granted = !!last && last.kind !== 'revoke' && last.audience === probe.audience;
-        expect(decide(policy, probe.provider, grantOf(probe)) === 'allow').toBe(granted);
-        expect(
-          decide(policy, probe.provider, { ...grantOf(probe), namespace: 'elsewhere' }),
-        ).not.toBe('allow');
-        expect(policy.source.Statement.slice(0, others.length)).toEqual(others);
-        if (last) expect(differences(policy, take(policy, last), last.provider)).toEqual([]);
+        const admits = (grant) => decide(policy, probe.provider, grant) === 'allow';
+        assert.equal(admits(grantOf(probe)), granted);
+        assert.equal(admits({ ...grantOf(probe), namespace: 'elsewhere' }), false);
+        assert.deepEqual(policy.source.Statement.slice(0, others.length), others);
+        if (last) assert.deepEqual(differences(policy, take(policy, last), last.provider), []);
       },
     ),
   );

@@ -62,8 +62,9 @@ export function withGrant(policy: TrustPolicy, providerArn: string, grant: Grant
   }
 
   const ours = statementFor(providerArn, sid, 'Allow', Condition);
+  const standIn = sidPrefix(providerArn) + NOBODY;
   const sources = others.statements
-    .filter((statement) => statement.sid !== sidPrefix(providerArn) + NOBODY)
+    .filter((statement) => statement.sid !== standIn)
     .map((statement) => (statement.sid === sid ? ours : statement.source));
   return policyOf(policy.source, earlier ? sources : [...sources, ours]);
 }
@@ -75,10 +76,11 @@ function refuseEscape(
   grant: Grant,
   kept: readonly Condition[],
 ): void {
+  const ownSid = patternSid(providerArn, grant);
   const lost = policy.statements
     .filter(
       (statement) =>
-        statement.sid === patternSid(providerArn, grant) ||
+        statement.sid === ownSid ||
         sharedSubjects(statement, providerArn).includes(subjectOf(grant)),
     )
     .flatMap((statement) => addedConditions(statement, providerArn))
