@@ -207,6 +207,13 @@ describeWith(['etcd', 'kubernetes-1.34', 'aws', 'moto'], 'iamkube explain', (pro
     );
   });
 
+  test('a refusal in spite of an access entry points at a role that was made again', async () => {
+    const { steps } = await explain(
+      onEks('stranger', { mode: 'API', entries: [roleArn('stranger')] }),
+    );
+    expect(steps.map(({ code }) => code)).toContain('access-entry-stale');
+  });
+
   test("a cluster of the same name in the caller's account is not taken for this one", async () => {
     const { cause, steps } = await explain({
       ...onEks('stranger', { mode: 'API', entries: [roleArn('stranger')] }),
@@ -345,7 +352,7 @@ describeWith(['etcd', 'kubernetes-1.34', 'aws', 'moto'], 'iamkube explain', (pro
         async () => expect((await cluster.admin.exchange('GET', '/readyz')).status).toBe(500),
         60_000,
       );
-      await expectCause(setUp, 'cluster-unavailable', 'etcd');
+      await expectCause(setUp, 'cluster-failing', 'etcd');
     });
   });
 });

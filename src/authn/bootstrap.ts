@@ -11,7 +11,7 @@ import { secretHolds, secretValue } from './secret.js';
 import type { Setting } from './setting.js';
 
 const name = 'bootstrap-token';
-const TOKEN = /^([a-z0-9]{6})\.([a-z0-9]{16})$/;
+export const BOOTSTRAP_TOKEN = /^([a-z0-9]{6})\.([a-z0-9]{16})$/;
 const EXTRA_GROUP = /^system:bootstrappers:[a-z0-9:-]{0,255}[a-z0-9]$/;
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
@@ -20,7 +20,7 @@ export function bootstrapAuthenticator(cluster: KubeClient, setting: Setting): T
   return {
     name,
     async authenticateToken(token) {
-      const [, id, presented] = TOKEN.exec(token) ?? [];
+      const [, id, presented] = BOOTSTRAP_TOKEN.exec(token) ?? [];
       if (!id || !presented) return abstained;
       const path = apiPath`/api/v1/namespaces/kube-system/secrets/bootstrap-token-${id}`;
       return judge(await lookup<Secret>(path, 'whole'), id, presented, setting.now());

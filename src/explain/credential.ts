@@ -1,5 +1,6 @@
 // Decodes a credential with no key and no network. The steps show no secret part of it, and what
 // it claims is `unchecked`, since anyone can write a token that claims anything.
+import { BOOTSTRAP_TOKEN } from '../authn/bootstrap.js';
 import { decodePart, factsOf, type Jwt, parseJwt, stringsOf } from '../authn/jwt/parse.js';
 import { checkTimes } from '../authn/jwt/times.js';
 import { LEGACY_ISSUER } from '../authn/service-account/legacy.js';
@@ -11,8 +12,6 @@ import { checkToken, parseToken } from '../token/parse.js';
 import { quote } from '../verdict/quote.js';
 import { failed, ok, type Step, unchecked, warning } from './step.js';
 import { describeUser, span } from './words.js';
-
-const BOOTSTRAP_TOKEN = /^([a-z0-9]{6})\.[a-z0-9]{16}$/;
 
 export function isCertificate(text: string): boolean {
   return text.includes('-----BEGIN ');
@@ -70,24 +69,7 @@ function describeJwt(jwt: Jwt, nowMs: number): Step[] {
     /^(pod|node|secret)$/.test(name) && isJsonObject(object) ? [[name, object.name]] : [],
   );
   const { sub, aud, email, groups, jti } = jwt.claims;
-  const fields = Object.entries({
-    issuer: jwt.issuer,
-    subject: sub,
-    audience: aud,
-    email,
-    groups,
-    id: jti,
-  });
-  const listed = (pairs: unknown[][]): string =>
-    pairs
-      .map(([name, value]) => [
-        name,
-        stringsOf(value)
-          ?.map((it) => quote(it))
-          .join(' '),
-      ])
-      .flatMap(([name, value]) => (value ? `${name} ${value}` : []))
-      .join(', ');
+  const fields = { issuer: jwt.issuer, subject: sub, audience: aud, email, groups, id: jti };
 
   const { expiresAtMs } = factsOf(jwt);
   // kube-apiserver ignores the times of a legacy token.
@@ -96,16 +78,20 @@ function describeJwt(jwt: Jwt, nowMs: number): Step[] {
   const lifetime =
     expiresAtMs && !legacy ? `expires in ${span(expiresAtMs - nowMs)}` : 'it has no expiry';
   return [
-    ok(
-      'token',
-      `${kind} (${listed([
-        ['algorithm', header.alg],
-        ['key', header.kid],
-      ])})`,
-    ),
-    claims(listed([...fields, ...bound])),
+    ok('token', `${kind} (${listed({ algorithm: header.alg, key: header.kid })})`),
+    claims(listed({ ...fields, ...Object.fromEntries(bound) })),
     refusal ? failed('validity', refusal.reason) : ok('validity', lifetime),
   ];
+}
+
+/** The fields that hold text, each with its quoted values. */
+function listed(fields: Record<string, unknown>): string {
+  return Object.entries(fields)
+    .flatMap(([name, value]) => {
+      const values = stringsOf(value)?.map((it) => quote(it)) ?? [];
+      return values.length > 0 ? `${name} ${values.join(' ')}` : [];
+    })
+    .join(', ');
 }
 
 function describeCertificate(text: string, nowMs: number): Step[] {

@@ -13,6 +13,8 @@ import { addExamples, port } from '../flags.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
 
+const MAX_ACCOUNT_BYTES = 1024 * 1024;
+
 interface Flags {
   once?: boolean;
   cluster?: boolean;
@@ -44,7 +46,8 @@ async function run(flags: Flags, io: Io): Promise<void> {
   const { paint, progress } = terminalOf(io);
   let touring = true;
   const starting = startSandbox({
-    account: flags.account && parseAccount(readText(flags.account), flags.account),
+    account:
+      flags.account && parseAccount(readText(flags.account, MAX_ACCOUNT_BYTES), flags.account),
     configFile: flags.config,
     dir: flags.dir,
     stsPort: flags.stsPort,
@@ -90,15 +93,6 @@ function suggestions({ sts, cluster, clusterId, files }: Sandbox): string[] {
     ...always,
     'kubectl auth whoami',
     commandLine('kubectl', '--context', role, 'get', 'namespaces'),
-    commandLine(
-      'iamkube',
-      'explain',
-      '--context',
-      stranger,
-      '--admin-context',
-      ADMIN_CONTEXT,
-      '--config',
-      files.config,
-    ),
+    `iamkube explain --admin-context ${ADMIN_CONTEXT} ${commandLine('--context', stranger, '--config', files.config)}`,
   ];
 }

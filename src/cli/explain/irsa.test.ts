@@ -152,3 +152,8 @@ describe('files', () => {
     expect((await explain(target)).code).toBe(2);
   });
 });
+
+it('refuses a manifest over the limit', async () => {
+  const { stderr } = await explain('pki/issuer', { objects: '#'.repeat(4 * 1024 * 1024 + 1) });
+  expect(stderr).toContain('over the limit of 4 MiB');
+});

@@ -12,6 +12,8 @@ import type { KubeObject } from '../../kube/types.js';
 import { type ClusterEvidence, type IamEvidence, NoEvidence, type RunningPod } from './evidence.js';
 
 const MAX_IAM_FILE_BYTES = 256 * 1024;
+/** Parsed YAML takes about a hundred times its size in memory. */
+const MAX_MANIFEST_BYTES = 4 * 1024 * 1024;
 const AS_TEXT = { scalarsAsText: true };
 
 const text = z
@@ -73,7 +75,7 @@ function lacking(message: string): () => Promise<never> {
 /** Reads ServiceAccounts and pods, alone or in lists. Other kinds are passed over. */
 export function clusterFromFiles(paths: readonly string[]): ClusterEvidence {
   const objects = paths
-    .flatMap((path) => parseYamlDocuments(readText(path), path, AS_TEXT))
+    .flatMap((path) => parseYamlDocuments(readText(path, MAX_MANIFEST_BYTES), path, AS_TEXT))
     .flatMap(itemsOf)
     .filter(({ value }) => isJsonObject(value) && /^(ServiceAccount|Pod)$/i.test(`${value.kind}`))
     .map((item) => ({ item, object: decode(item, objectSchema) }));

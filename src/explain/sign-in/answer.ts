@@ -35,7 +35,7 @@ export async function askWhoAmI(client: KubeClient): Promise<Answer> {
   const { status } = reply;
   const body = parseJsonObject(reply.body.toString());
   const said = `${status} ${quote(`${body?.message ?? ''}`, 400)}`;
-  if (status >= 500 || status === 429) return other('cluster-unavailable', said);
+  if (status >= 500 || status === 429) return other('cluster-failing', said);
   if (body?.kind === 'SelfSubjectReview' && isJsonObject(body.status)) {
     const user = body.status.userInfo as KubeIdentity;
     return { step: ok(NAME, `signed in as ${describeUser(user)}`), outcome: 'signed-in', user };

@@ -7,7 +7,7 @@ import type { Mappings } from '../../mapping/model.js';
 import type { ReasonCode } from '../../verdict/codes.js';
 import { quote } from '../../verdict/quote.js';
 import { explainMapping } from '../mapping.js';
-import { failed, ok, reasonOf, type Step, unchecked } from '../step.js';
+import { failed, ok, reasonOf, type Step, unchecked, warning } from '../step.js';
 import type { Answer } from './answer.js';
 import { compareClusterId } from './cluster-id.js';
 import { askEks, eksHintOf } from './eks.js';
@@ -38,9 +38,14 @@ export async function explainAwsSide(signIn: AwsSignIn, options: SignInOptions):
     'Asking EKS',
     askEks(hint, { clusterId, server, identity }, aws),
   );
-  const mapping = eks.readsAwsAuth ? await checkMapping(signIn, options, true) : [];
+  const steps = [eks.clusterId, ...(eks.accessEntry ? [eks.accessEntry] : [])];
   // With the access entries unread, a miss in aws-auth proves little, but is still the best lead.
-  return [eks.clusterId, ...(eks.accessEntry ? [eks.accessEntry] : []), ...mapping];
+  if (eks.readsAwsAuth) return [...steps, ...(await checkMapping(signIn, options, true))];
+  const hasEntry = eks.accessEntry?.status === 'ok' && eks.clusterId.status === 'ok';
+  if (!hasEntry || signIn.answer.outcome !== 'refused') return steps;
+  // EKS ties an entry to the principal's unique ID, which its API does not show.
+  const message = 'EKS refuses the caller all the same; the entry may be for an earlier namesake';
+  return [...steps, warning('access entry', { code: 'access-entry-stale', message })];
 }
 
 function checkClusterId(

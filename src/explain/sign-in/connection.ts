@@ -24,7 +24,7 @@ export async function checkConnection(client: KubeClient): Promise<Connection> {
     const message = `${origin} answers ${status}; its failing checks are ${checks.join(', ')}`;
     const step =
       checks.length > 0
-        ? failed(NAME, { code: 'cluster-unavailable', message })
+        ? failed(NAME, { code: 'cluster-failing', message })
         : ok(NAME, `${origin} answers`);
     return { step, clock: checkClock(Date.now() - Date.parse(`${headers.date}`)) };
   } catch (error) {

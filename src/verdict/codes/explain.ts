@@ -41,7 +41,7 @@ export const explainCodes = {
     cause: 'Something answered at the address, but not a Kubernetes API server.',
     fix: "Check the kubeconfig's server, and any proxy on the way.",
   },
-  'cluster-unavailable': {
+  'cluster-failing': {
     cause: 'The API server, or a proxy before it, answered 5xx. The credential is not at fault.',
     fix: 'Restore what the message names, such as etcd or STS.',
   },
@@ -56,6 +56,11 @@ export const explainCodes = {
   'access-entry-missing': {
     cause: 'The EKS cluster uses only access entries, and has none for the caller.',
     fix: 'Create one with `aws eks create-access-entry`.',
+  },
+  'access-entry-stale': {
+    cause:
+      'EKS refuses a caller that has an access entry. An entry stops working when its role or user is deleted and made again, and a new one takes a few seconds.',
+    fix: 'If the role or user is newer than the entry, delete the entry and create it again.',
   },
   'entry-dead-upstream': {
     cause: "iamkube and EKS or aws-iam-authenticator treat the caller's entry differently.",
