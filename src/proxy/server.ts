@@ -24,7 +24,7 @@ const MAX_OPEN_REQUESTS = 20_000;
 
 export interface ProxyOptions {
   /** Must already apply `revocations`. */
-  chain: Pick<Chain, 'authenticateRequest' | 'tlsOptions'>;
+  chain: Pick<Chain, 'authenticateRequest' | 'tlsOptions' | 'followClientCas'>;
   /** Ends what is open when a credential is revoked. */
   revocations?: Revocations;
   /** Its user must be allowed to impersonate. */
@@ -100,6 +100,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       if (response) void handle(request, response, true);
     },
   });
+  chain.followClientCas((ca) => listener.updateTls({ ca }));
   const stopFollowing = revocations?.onChange(endRevoked);
   let operations: Listener | undefined;
 

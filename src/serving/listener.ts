@@ -178,6 +178,9 @@ function serveHttp2(
 
   const [serveHttp1] = server.listeners('secureConnection') as ((socket: Socket) => void)[];
   server.removeAllListeners('secureConnection').on('secureConnection', (socket: TLSSocket) => {
+    // A client certificate with a bad signature leaves an error in OpenSSL's queue, which would end
+    // the connection at the next read. This call clears the queue.
+    if (socket.authorizationError) socket.getX509Certificate();
     if (socket.alpnProtocol === 'h2') h2.emit('connection', socket);
     else serveHttp1?.call(server, socket);
   });

@@ -1,4 +1,5 @@
-import { X509Certificate } from 'node:crypto';
+import type { X509Certificate } from 'node:crypto';
+import { certificateFromDer } from '../../pki/pem.js';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { type Crl, parseCrl } from './crl.js';
 import { TAG } from './der.js';
@@ -67,7 +68,7 @@ function certificatesIn(file: NamedBytes, blocks: readonly Block[]): X509Certifi
     .filter(({ label }) => label === 'CERTIFICATE')
     .map(({ der, offset }) => {
       try {
-        return new X509Certificate(der);
+        return certificateFromDer(der);
       } catch {
         throw faultAt(file, offset, 'this certificate is malformed');
       }
