@@ -9,6 +9,7 @@ export const tokenFile = () =>
     [
       '\ufeffwith-bom,bom,1',
       'plain,ada,1',
+      '#retired,max,18',
       'quoted,bob,2,"g1,g2"',
       'unquoted,cyd,3,g1,g2',
       'twice,first,4',
@@ -55,6 +56,7 @@ export function tokenFileCases({ same, differs }) {
   same('a token in another case', 401, () => 'PLAIN');
   same('the start of a token', 401, () => 'plai');
   differs('A token file that begins with a BOM', { kube: 401, ours: 'bom' }, () => 'with-bom');
+  differs('A token file row that begins with #', { kube: 'max', ours: 401 }, () => '#retired');
   differs('An empty username', { kube: { uid: '8' }, ours: 401 }, () => 'no-user');
   differs(
     'A name with outer spaces, through the proxy',

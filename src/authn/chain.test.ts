@@ -175,6 +175,16 @@ describe('the token file', () => {
     expect(JSON.stringify(chain.logs)).not.toContain('s3cret');
   });
 
+  test('a row that is commented out gives no token', async () => {
+    const tokenAuthFile = tokens('#token,user,uid\n#old,ada,1\n #spaced,cy,3\nnew#1,bob,2');
+    const chain = await chainWith({ tokenAuthFile });
+    for (const token of ['#token', '#old', 'old', ' #spaced']) {
+      expect(await codeOf(chain, token)).toBe('token-unrecognized');
+    }
+    expect(await nameOf(chain, 'new#1')).toBe('bob');
+    expect(chain.logs.map(({ line }) => line)).toEqual([1, 2, 3]);
+  });
+
   test.each([
     ['a,ada,1\n# note\n', ':2: expected token,user,uid'],
     ['s3cret;ada;1\n', ':1: expected token,user,uid'],

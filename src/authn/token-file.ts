@@ -35,6 +35,11 @@ function parseTokenFile(text: string, file: string, logger: Logger): Map<string,
     if (columns.length === 1 && token.trim() === '') return null;
     if (uid === undefined)
       throw invalid(line, 'expected token,user,uid and optionally "groups", separated by commas');
+    if (token.trimStart().startsWith('#')) {
+      // To kube-apiserver it is a token, which whoever knew the old one can guess.
+      logger.warn('row that begins with # skipped', { file, line });
+      return null;
+    }
     if (/^token$/i.test(token) && /^(user|name|username)$/i.test(username)) {
       throw invalid(line, 'remove the row of column names: it would make "token" a valid token');
     }
