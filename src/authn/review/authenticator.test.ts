@@ -97,6 +97,7 @@ test('a token that the webhook echoes stays out of the reason', async () => {
 test.each([
   ['as issued', (token) => token],
   ['with padding', (token) => token.replaceAll('.', '==.')],
+  ['with a Unicode space', (token) => token.replace('.ey', '.e\u202fy')],
   ['with a tab', (token) => token.replace('.ey', '.e\ty')],
 ])('an accepted JWT can be revoked, %s', async (_, respell) => {
   const token = webhook.accept(user, { token: respell(jwt()) });
@@ -123,6 +124,8 @@ test('a spelling that revocation could not read is refused, though the webhook a
   const [header, payload, signature] = jwt().split('.');
   const asJson = JSON.stringify({ protected: header, payload, signature });
   expect(await codeOf(chain, webhook.accept(user, { token: asJson }))).toBe('jwt-malformed');
+  const spaced = asJson.replace('payload', 'Pay\u00a0load');
+  expect(await codeOf(chain, webhook.accept(user, { token: spaced }))).toBe('jwt-malformed');
   expect(await codeOf(chain, webhook.accept(user, { token: `${tokenFor()}\t` }))).toBe(
     'token-encoding-invalid',
   );

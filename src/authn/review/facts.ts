@@ -9,11 +9,13 @@ import { factsOf, parseJwt } from '../jwt/parse.js';
 
 export function reviewedFacts(token: string, user: UserInfo): CredentialFacts | Denied {
   if (token.startsWith(TOKEN_PREFIX)) return awsFacts(token, user);
+  // go-jose drops white space wherever it is. Node's base64 decoder takes some of it for digits.
+  const unspaced = token.replace(/[\s\p{White_Space}]/gu, '');
   // Some libraries also take a JWT in the JSON form of a JWS, into which anyone can rewrite one.
-  if (parseJsonObject(token.trim())?.payload !== undefined) {
+  if (Object.keys(parseJsonObject(unspaced) ?? {}).some((key) => /^payload$/i.test(key))) {
     return denied('jwt-malformed', 'the token is not a plain, compact JWS');
   }
-  const jwt = parseJwt(token);
+  const jwt = parseJwt(unspaced);
   return jwt ? factsOf(jwt) : {};
 }
 
