@@ -49,6 +49,7 @@ export function parseJwks({ keys }: JsonObject, source: string): SigningKey[] {
   }
   return keys.filter(isJsonObject).flatMap((jwk) => {
     if (jwk.use === 'enc') return [];
+    if (Array.isArray(jwk.key_ops) && !jwk.key_ops.includes('verify')) return [];
     try {
       const key = createPublicKey({ key: jwk, format: 'jwk' });
       return [{ kid: typeof jwk.kid === 'string' ? jwk.kid : undefined, key }];
