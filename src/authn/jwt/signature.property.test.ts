@@ -1,4 +1,4 @@
-import { createPublicKey } from 'node:crypto';
+import { constants, createPublicKey, sign } from 'node:crypto';
 import fc from 'fast-check';
 import { CompactSign } from 'jose';
 import { expect, test } from 'vitest';
@@ -33,6 +33,18 @@ test.each(ALGORITHMS)('%s from jose is accepted, and only from a key that fits',
 test('an ECDSA signature of zeros is refused', async () => {
   const token = signJwt(claims, signers.ES256);
   expect(await isAccepted(token.replace(/[^.]+$/, 'A'.repeat(86)))).toBe(false);
+});
+
+const pss = (saltLength) => ({ padding: constants.RSA_PKCS1_PSS_PADDING, saltLength });
+test.each([
+  ['PS256', 'no salt', signers.RS, pss(0)],
+  ['PS256', 'PKCS #1 padding', signers.RS, {}],
+  ['RS256', 'PSS padding', signers.RS, pss(32)],
+  ['ES256', 'DER encoding', signers.ES256, { dsaEncoding: 'der' }],
+])('%s with %s is refused', async (alg, _, signer, options) => {
+  const input = signJwt(claims, signer, { alg }).replace(/\.[^.]+$/, '');
+  const signature = sign('sha256', Buffer.from(input), { key: signer.key, ...options });
+  expect(await isAccepted(`${input}.${signature.toString('base64url')}`)).toBe(false);
 });
 
 test('an edit to a token is accepted only if it changes no signed byte', async () => {
