@@ -10,10 +10,17 @@ import { bundle } from './bundles/cli.js';
 const outfile = resolve(process.argv[2] ?? 'dist/standalone/iamkube-token');
 const dir = mkdtempSync(join(tmpdir(), 'iamkube-standalone-'));
 
+// A cache hit rarely calls node:os, which Bun would load up front.
+const LAZY_OS = ['homedir', 'hostname']
+  .map((name) => `export const ${name} = () => process.getBuiltinModule('node:os').${name}();`)
+  .join('\n');
+
 function compile(...more) {
   const flags = [
     ...['--compile', '--bytecode', '--format=esm', '--splitting'],
     ...['--minify-syntax', '--minify-whitespace'],
+    // A run is over before compiled code would pay for the threads that compile it.
+    '--compile-jit-policy=20',
     // kubectl runs in any folder, whose files must not choose credentials or run code.
     ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
   ];
@@ -32,6 +39,12 @@ try {
         name: 'bun-hash',
         load: (id) =>
           id === resolve('src/aws/hash.ts') ? readFileSync('src/aws/hash.bun.ts', 'utf8') : null,
+      },
+      {
+        name: 'lazy-os',
+        resolveId: (id, importer) =>
+          id === 'node:os' && importer.startsWith(resolve('src')) ? '\0lazy-os' : null,
+        load: (id) => (id === '\0lazy-os' ? LAZY_OS : null),
       },
     ],
     input: { 'iamkube-token': 'src/cli/standalone.ts' },

@@ -18,7 +18,10 @@ export function fileFault(error: unknown): string {
 
 /** Reads a UTF-8 file, without its BOM. A pipe such as `/dev/stdin` works too. */
 export function readText(path: string, maxBytes = DEFAULT_MAX_FILE_BYTES): string {
-  const bytes = readBytes(path, maxBytes);
+  return decodeText(readBytes(path, maxBytes), path);
+}
+
+export function decodeText(bytes: Buffer, path: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {

@@ -1,6 +1,6 @@
 // The dialect of Python's configparser, with which the AWS CLI reads its files. No message here
 // quotes a line, as any line may hold a secret.
-import { isUtf8 } from 'node:buffer';
+import { decodeText } from '../../files/read.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 
@@ -19,13 +19,7 @@ export type Section = ReadonlyMap<string, Setting>;
 
 /** Sections by header. Keys are lower-cased; indented lines continue the value above them. */
 export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
-  if (!isUtf8(bytes)) {
-    throw new IamKubeError('file-invalid', `${path}: is not UTF-8 text; save it as UTF-8`);
-  }
-  const lines = bytes
-    .toString()
-    .replace(/^\ufeff/, '')
-    .split(/\r\n?|\n/, MAX_LINES + 2);
+  const lines = decodeText(bytes, path).split(/\r\n?|\n/, MAX_LINES + 2);
   // The last piece is what follows the last line's end.
   if (lines.length > MAX_LINES + 1) throw tooLarge(path, `over ${MAX_LINES} lines`);
   const sections = new Map<string, Map<string, Setting>>();
