@@ -20,7 +20,7 @@ type Request = Pick<OutgoingRequest, 'method' | 'headers' | 'timeoutMs'>;
 
 /** The body of a 200. Other bodies stay out of errors. */
 async function fetchText(url: URL, request: Request, attempts: number): Promise<string> {
-  const origin = new Origin(url, { env: {} });
+  const origin = new Origin(url, { env: {}, connectTimeoutMs: request.timeoutMs });
   const path = url.pathname + url.search;
   try {
     for (let attempt = 1; ; attempt++) {

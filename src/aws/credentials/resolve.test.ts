@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
 import { scratchFile } from '../../../e2e/support/scratch.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { clientConfig } from '../client-config.js';
@@ -253,6 +253,22 @@ describe('instance metadata', () => {
     const credentials = await aws.credentials();
     expect(credentials.expiration.getTime()).toBeLessThan(Date.now());
     expect(await aws.credentials()).toBe(credentials);
+  });
+
+  test('leaves no half-made connection to keep the process alive', async ({ onTestFinished }) => {
+    const sockets = [];
+    // It never answers, so the TLS handshake never ends.
+    const silent = createTcpServer((socket) => sockets.push(socket.on('error', () => {}).resume()));
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => silent.close());
+    const env = {
+      ...mock.instanceEnv,
+      AWS_EC2_METADATA_SERVICE_ENDPOINT: `https://127.0.0.1:${silent.address().port}`,
+      AWS_METADATA_SERVICE_TIMEOUT: '0.2',
+    };
+    expect((await failureOf({ env })).code).toBe('credentials-missing');
+    // Left to itself, undici would go on for ten seconds.
+    await vi.waitFor(() => expect(sockets.map((it) => it.closed)).toEqual([true, true]), 8000);
   });
 
   test('is asked for a region only by a caller that wants to', async () => {
