@@ -14,6 +14,7 @@ import { median } from './support/report.js';
 
 const FEW = 10;
 const MANY = 100_000;
+const WARM_UP_SECONDS = 4;
 const PEER = 'aws-iam-authenticator';
 const unit = 'reviews/s';
 
@@ -29,7 +30,7 @@ async function race(entrants, { rounds, seconds }) {
   const rates = entrants.map(() => []);
   for (let round = 0; round <= rounds; round++) {
     for (const [index, [server, tokens]] of entrants.entries()) {
-      const { perSecond } = await server.load(tokens, round === 0 ? 2 : seconds);
+      const { perSecond } = await server.load(tokens, round === 0 ? WARM_UP_SECONDS : seconds);
       if (round > 0) rates[index].push(perSecond);
     }
   }
@@ -49,7 +50,7 @@ async function besideGo(go, env) {
     ['Repeated tokens', repeatedTokens(FEW), 12],
   ]) {
     const entrants = servers.map((server) => [server, tokens]);
-    const [ours, against] = await race(entrants, { rounds: 3, seconds: 2 });
+    const [ours, against] = await race(entrants, { rounds: 3, seconds: 3 });
     rows.push({ what, unit, ours, peer: PEER, against, atLeast });
   }
   const [ours, against] = servers.map((server) => server.peakMb());

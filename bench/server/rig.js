@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
 import { load, rawRequest } from '../support/load.js';
 import { CLI, freePort, scratchDir, scratchEnv, startServer } from '../support/processes.js';
@@ -43,7 +44,8 @@ export async function startWebhook(command, settings, env) {
   const config = join(dir, 'config.yaml');
   writeFileSync(config, JSON.stringify({ clusterID: 'bench', server }));
   const process = await startServer([...command, '--config', config], { port, env });
-  const tls = { ca: readFileSync(join(dir, 'cert.pem')), servername: 'localhost' };
+  const secureContext = createSecureContext({ ca: readFileSync(join(dir, 'cert.pem')) });
+  const tls = { secureContext, servername: 'localhost' };
   return {
     ...process,
     /** Throws unless every review is a sign-in. `onReply` sees each reply. */

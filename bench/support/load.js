@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { connect } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 
@@ -14,14 +15,19 @@ export function rawRequest(method, path, headers = {}, body = '') {
  * `next(n)` gives the bytes of request n, and `isGood(reply)` judges the text of each whole reply.
  */
 export async function load({ port, tls, connections = 64, seconds, max = 5e6, next, isGood }) {
+  const open = async () => {
+    const target = { host: '127.0.0.1', port };
+    const socket = tls ? connectTls({ ...target, ...tls }) : connect(target);
+    await once(socket, tls ? 'secureConnect' : 'connect');
+    return socket;
+  };
+  const sockets = await Promise.all(Array.from({ length: connections }, open));
   const started = performance.now();
   const result = { good: 0, bad: 0, slowestMs: 0 };
   let sent = 0;
 
-  const drive = () =>
+  const drive = (socket) =>
     new Promise((resolve) => {
-      const target = { host: '127.0.0.1', port };
-      const socket = tls ? connectTls({ ...target, ...tls }) : connect(target);
       let reply = '';
       let sentAt;
       const send = () => {
@@ -30,7 +36,6 @@ export async function load({ port, tls, connections = 64, seconds, max = 5e6, ne
         else socket.destroy();
       };
       socket.setNoDelay().setTimeout(30_000, () => socket.destroy(new Error('timed out')));
-      socket.once(tls ? 'secureConnect' : 'connect', send);
       socket.on('error', () => result.bad++).on('close', resolve);
       socket.on('data', (chunk) => {
         reply += chunk.latin1Slice();
@@ -40,9 +45,10 @@ export async function load({ port, tls, connections = 64, seconds, max = 5e6, ne
         reply = '';
         send();
       });
+      send();
     });
 
-  await Promise.all(Array.from({ length: connections }, drive));
+  await Promise.all(sockets.map(drive));
   return { ...result, perSecond: (result.good * 1000) / (performance.now() - started) };
 }
 

@@ -51,16 +51,20 @@ export function parseToken(token: string): ParsedToken | Denied {
   if ('reason' in query) return query;
   return {
     kind: 'parsed',
-    // A copy: V8 keeps the whole of a string alive for a slice of it, and this one gets cached.
-    host: Buffer.from(host).toString(),
+    host: copyOf(host),
     partition: sts.partition,
     region: query.region,
-    accessKeyId: query.accessKeyId,
+    accessKeyId: copyOf(query.accessKeyId),
     temporary: query.temporary,
     issuedAtMs: query.issuedAtMs,
     expiresAtMs: query.issuedAtMs + TOKEN_LIFETIME_MS,
     search: query.search,
   };
+}
+
+/** For what gets cached: V8 would keep the whole presigned URL alive for a slice of it. */
+function copyOf(text: string): string {
+  return Buffer.from(text).toString();
 }
 
 /** Checks that a token is for this partition and this moment. */

@@ -1,4 +1,5 @@
-// Trust: as in parse.ts. Only listed names pass, once each, and every value has a fixed shape.
+// Trust: as in parse.ts. Only listed names pass, once each. Values are checked in SigV4's one
+// encoding, which is also how they are sent, so STS gets the very text that was checked.
 import { quote } from '../verdict/quote.js';
 import { type Denied, denied } from '../verdict/verdict.js';
 import { CLUSTER_HEADER, encodeValue, parseAmzDate } from './format.js';
@@ -19,7 +20,10 @@ type Parameters = Map<Name, string>;
 
 const NAME_BY_LOWER_CASE = new Map(NAMES.map((name) => [name.toLowerCase(), name]));
 const MAX_EXPIRES_SECONDS = 900;
-const CREDENTIAL = /^([\w-]{1,128})\/(\d{8})\/([a-z\d-]{1,40})\/sts\/aws4_request$/;
+const CREDENTIAL = /^([\w-]{1,128})%2F(\d{8})%2F([a-z\d-]{1,40})%2Fsts%2Faws4_request$/;
+const SEMICOLON = '%3B';
+/** Finds whatever a signer would not have written. It escapes only `+/;=` in real tokens. */
+const UNUSUAL = /[^\w.~%-]|%(?!2B|2F|3B|3D)/;
 
 export interface SignedQuery {
   readonly accessKeyId: string;
@@ -48,10 +52,10 @@ export function parseQuery(raw: string, region: string): SignedQuery | Denied {
   if (value('X-Amz-Algorithm') !== 'AWS4-HMAC-SHA256') {
     return denied('token-algorithm-invalid', 'the algorithm is not AWS4-HMAC-SHA256');
   }
-  if (!value('X-Amz-SignedHeaders').split(';').includes(CLUSTER_HEADER)) {
+  if (!value('X-Amz-SignedHeaders').split(SEMICOLON).includes(CLUSTER_HEADER)) {
     return denied('token-cluster-unsigned', `the signature does not cover ${CLUSTER_HEADER}`);
   }
-  if (value('X-Amz-SignedHeaders') !== `host;${CLUSTER_HEADER}`) {
+  if (value('X-Amz-SignedHeaders') !== `host${SEMICOLON}${CLUSTER_HEADER}`) {
     return denied('token-headers-invalid', `the signed headers are not host and ${CLUSTER_HEADER}`);
   }
   const expires = value('X-Amz-Expires');
@@ -75,7 +79,7 @@ export function parseQuery(raw: string, region: string): SignedQuery | Denied {
   }
 
   let search = '';
-  for (const [name, text] of parameters) search += `${search && '&'}${name}=${encodeValue(text)}`;
+  for (const [name, text] of parameters) search += `${search && '&'}${name}=${text}`;
   const temporary = parameters.has('X-Amz-Security-Token');
   return { accessKeyId, region, temporary, issuedAtMs, search };
 }
@@ -84,8 +88,8 @@ function splitQuery(raw: string): Parameters | Denied {
   const parameters: Parameters = new Map();
   for (const pair of raw === '' ? [] : raw.split('&', NAMES.length + 1)) {
     const equals = pair.indexOf('=');
-    const spelling = decode(pair.slice(0, Math.max(equals, 0)));
-    const value = decode(pair.slice(equals + 1));
+    const spelling = canonical(pair.slice(0, Math.max(equals, 0)));
+    const value = canonical(pair.slice(equals + 1));
     if (spelling === undefined || value === undefined) {
       return denied('token-query-invalid', 'the query is not a list of encoded name=value pairs');
     }
@@ -98,13 +102,14 @@ function splitQuery(raw: string): Parameters | Denied {
   return parameters;
 }
 
-/** Parsers disagree on whether `+` is a space and `;` a separator, so neither may appear bare. */
-function decode(text: string): string | undefined {
-  if (text === '' || /[+;]/.test(text)) return undefined;
-  if (!text.includes('%')) return text;
+/** A name or value in SigV4's encoding, or undefined unless it stands for printable ASCII. */
+function canonical(text: string): string | undefined {
+  if (!UNUSUAL.test(text)) return text || undefined;
+  // Parsers disagree on whether `+` is a space and `;` a separator, so neither may appear bare.
+  if (/[+;]/.test(text)) return undefined;
   try {
     const decoded = decodeURIComponent(text);
-    return /[^!-~]/.test(decoded) ? undefined : decoded;
+    return /[^!-~]/.test(decoded) ? undefined : encodeValue(decoded);
   } catch {
     return undefined;
   }

@@ -16,6 +16,8 @@ import { Lane, Lanes } from './sts-lanes.js';
 import { readStsReply, type Verification } from './sts-reply.js';
 
 const MAX_REPLY_BYTES = 64 * 1024;
+/** Sign-ins come in bursts, and a new connection costs several times what a call does. */
+const IDLE_MS = 30_000;
 const MAX_ATTEMPTS = 3;
 const RETRIED = new Set(['sts-throttled', 'sts-failed', 'sts-unreachable', 'sts-timeout']);
 
@@ -67,7 +69,9 @@ export class StsCaller {
     this.#connect = async () => {
       const { Origin } = await import('../net/origin.js');
       const limits = { maxInFlight, maxQueued };
-      return new Lanes((url) => new Lane(new Origin(new URL(url), { env, tls }), limits));
+      return new Lanes(
+        (url) => new Lane(new Origin(new URL(url), { env, tls, idleMs: IDLE_MS }), limits),
+      );
     };
   }
 
