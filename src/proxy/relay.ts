@@ -3,6 +3,7 @@
 import type { ServerResponse } from 'node:http';
 import { type ClientHttp2Stream, constants } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import type { Session } from '../kube/connection.js';
 import type { Request } from '../serving/http.js';
@@ -56,6 +57,8 @@ export async function forward(
     // A watch may be silent for as long as it likes.
     bodyTimeout: 0,
   };
+  // Writes that leave together, at the end of a turn of the event loop, wake their reader once.
+  await endOfTurn();
   origin.dispatcher.dispatch(options, relay);
 }
 
@@ -99,6 +102,9 @@ class Relay implements Dispatcher.DispatchHandler {
   /** The two kinds of response take the same calls, but their overloads do not unify. */
   readonly #response: ServerResponse;
   #waiting = false;
+  #bytesToCome = Number.NaN;
+  /** The chunk that completes a reply of known length, which goes out with its end. */
+  #last: Buffer | undefined;
 
   constructor(exchange: Exchange, upstream: Upstream) {
     this.#exchange = exchange;
@@ -126,11 +132,17 @@ class Relay implements Dispatcher.DispatchHandler {
     const headers = responseHeaders(received);
     this.#response.writeHead(status, headers);
     this.#exchange.answered(status);
+    this.#bytesToCome = Number(headers['content-length']);
     // A watch's first event may be a long way off, and its client waits for the headers.
     if (headers['content-length'] === undefined) this.#response.write(NOTHING);
   }
 
   onResponseData(controller: Controller, chunk: Buffer): void {
+    this.#bytesToCome -= chunk.length;
+    if (this.#bytesToCome === 0) {
+      this.#last ??= chunk;
+      return;
+    }
     if (this.#exchange.over || this.#response.write(chunk) || this.#waiting) return;
     this.#waiting = true;
     controller.pause();
@@ -141,7 +153,9 @@ class Relay implements Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
-    if (!this.#exchange.over) this.#response.end();
+    setImmediate(() => {
+      if (!this.#exchange.over) this.#response.end(this.#last);
+    });
   }
 
   onRequestUpgrade(_: Controller, status: number, received: Partial<Headers>, far: Duplex): void {
