@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { parseAwsAuth } from './formats/aws-auth.js';
 import { parseDynamicFile } from './formats/dynamic-file.js';
+import { locateAt } from './formats/reader.js';
+import { parseConfigMappings } from './formats/server-config.js';
 import { role, serve, session, user } from './mapping.fixture.js';
 
 const NO = 'identity-not-mapped';
@@ -33,9 +35,47 @@ test.each([
   `- userarn:${user('A')}\n  x: y`,
   `[{userarn: ${user('a')}, x`,
   `- userarn: "${user('a')}\n`,
+  `- userarn ${user('a')}\n  x: y`,
+  `- userARN: &x >-\n    ${user('a')}\n${TYPO}`,
 ])('the ARN is found in %j', async (mapUsers) => {
   const { store } = await serve(parseAwsAuth({ mapUsers: entry('a') }));
   expect(await store.load(parseAwsAuth({ mapUsers }))).toMatchObject({ kept: 1 });
+});
+
+test.each([
+  `${entry('b')}  username: ${user('a')}\n`,
+  entry('b', user('a')),
+  `- userarn: old-${user('a')}\n`,
+  `- userarn: ${user('a,b')}\n`,
+  `[{userarn: b},# {userarn: ${user('a')}}\n`,
+  `[{userarn: b},// {userarn: ${user('a')}}\n`,
+])('the ARN in %j keeps no entry', async (text) => {
+  const { store } = await serve(parseAwsAuth({ mapUsers: entry('a') }));
+  const report = await store.load(parseAwsAuth({ mapUsers: text + TYPO }));
+  expect(report).toMatchObject({ brokenSections: ['mapUsers'], kept: 0 });
+});
+
+test.each([
+  ['mapAccounts:\n  - "444455556666"\n  - 111122223333 # ours', 1],
+  ['mapAccounts: [444455556666,111122223333', 1],
+  ['mapRoles:\n  - groups: [a]\n  mapAccounts\n  - 111122223333', 1],
+  ['mapAccounts: []\n  scrubbedAccounts:\n  - "111122223333"', 0],
+  ['mapAccounts: []\n  mapRoles:\n  - groups: ["111122223333"]', 0],
+  ['mapRoles:\n  - sso: {accountID: "111122223333"}', 0],
+  ['mapAccounts: []\n  hostname: "111122223333"', 0],
+  ['mapAccounts: []\n  sourceARN: arn:aws:eks:us-east-1:111122223333:cluster/a', 0],
+])('an account counts only as an item of mapAccounts: %j', async (text, kept) => {
+  const parse = (server) => parseConfigMappings(`server:\n  ${server}\n`, locateAt('f'));
+  const { store } = await serve(parse('mapAccounts: ["111122223333"]'));
+  const report = await store.load(parse(`${text}\n${TYPO}`));
+  expect([report.brokenSections.length, report.kept]).toEqual([3, kept]);
+});
+
+test("a permission set is not kept by one entry's name and another's account", async () => {
+  const sso = (name, id) => `- sso:\n    permissionSetName: ${name}\n    accountID: "${id}"\n`;
+  const others = sso('Dev', '111122223333') + sso('Ops', '444455556666');
+  const { store } = await serve(parseAwsAuth({ mapRoles: sso('Ops', '111122223333') + others }));
+  expect(await store.load(parseAwsAuth({ mapRoles: others + TYPO }))).toMatchObject({ kept: 2 });
 });
 
 test('deleting the source, or a key, clears its last good entries', async () => {
