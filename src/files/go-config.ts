@@ -2,18 +2,18 @@ import type { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
 import { readText } from './read.js';
 import { closestWord } from './suggest.js';
-import { type KeyPath, parseYaml, type YamlFile } from './yaml.js';
+import { type KeyPath, parseYaml, type YamlData } from './yaml.js';
 
 /**
  * One value in an aws-iam-authenticator config file, which may be absent. As in the Go tool, keys
  * ignore case. Unlike there, a value of the wrong type is an error that names its line.
  */
 export class ConfigValue {
-  readonly #file: YamlFile;
+  readonly #file: YamlData;
   readonly #path: KeyPath;
   readonly #value: unknown;
 
-  constructor(file: YamlFile, path: KeyPath = [], value: unknown = file.value) {
+  constructor(file: YamlData, path: KeyPath = [], value: unknown = file.value) {
     this.#file = file;
     this.#path = path;
     this.#value = value;

@@ -9,26 +9,27 @@ const MAX_ALIAS_COUNT = 1000;
 
 export type KeyPath = readonly PropertyKey[];
 
-export interface YamlFile {
-  readonly document: Document;
+export interface YamlData {
   /** The content as plain data; null for an empty file. */
   readonly value: unknown;
   /** An error that names the file and the line of the key at `path`, or of its nearest parent. */
   errorAt(path: KeyPath, message: string): IamKubeError;
 }
 
+export interface YamlFile extends YamlData {
+  readonly document: Document;
+}
+
 export interface YamlOptions {
   /** Reads every scalar but null as its source text, so that account 012345678901 keeps its zero. */
   scalarsAsText?: boolean;
-  /** Where to count lines, if the text is a copy of this one with parts blanked out. */
-  original?: string;
 }
 
-type Fail = (offset: number, message: string) => IamKubeError;
+export type Fail = (offset: number, message: string) => IamKubeError;
 
 /** Parses one YAML or JSON document. `source` names it in errors. */
 export function parseYaml(text: string, source: string, options: YamlOptions = {}): YamlFile {
-  const fail = failIn(options.original ?? text, source);
+  const fail = failIn(text, source);
   const [first, second] = yamlDocuments(text, settings(options));
   if (!first) throw fail(0, 'expected a YAML document');
   const file = toFile(first, fail);
@@ -42,7 +43,7 @@ export function parseYamlDocuments(
   source: string,
   options: YamlOptions = {},
 ): YamlFile[] {
-  const fail = failIn(options.original ?? text, source);
+  const fail = failIn(text, source);
   return Array.from(yamlDocuments(text, settings(options)), (document) => toFile(document, fail));
 }
 
@@ -55,7 +56,7 @@ function settings({ scalarsAsText }: YamlOptions): ComposerOptions {
 }
 
 /** An error never quotes the line, which may hold a secret. */
-function failIn(text: string, source: string): Fail {
+export function failIn(text: string, source: string): Fail {
   const find = lineFinder(text);
   return (offset, message) => {
     const { line, column } = find(offset);

@@ -111,7 +111,7 @@ function readItem(
 }
 
 function itemsOf(text: string): Node[] {
-  const list = isBlankSection(text) ? undefined : readYaml(text).documents[0];
+  const list = isBlankSection(text) ? undefined : readYaml(text)[0];
   return list?.type === 'list' ? [...list.items] : [];
 }
 

@@ -1,13 +1,13 @@
 // Lints the keys of a server config that are not mappings, by reading them as the server does.
 import { awsIamSettings } from '../../authn/aws-iam-settings.js';
 import { ConfigValue } from '../../files/go-config.js';
-import type { YamlFile } from '../../files/yaml.js';
+import type { YamlData } from '../../files/yaml.js';
 import { BACKEND_MODES, type Finding, findingAt, type Mappings } from '../../mapping/model.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { listenSettings, unknownConfigKeys } from '../../webhook/settings.js';
 
-export function checkSettings(mappings: Mappings, parse: () => YamlFile): Finding[] {
+export function checkSettings(mappings: Mappings, parse: () => YamlData): Finding[] {
   const faults: unknown[] = [];
   const attempt = <T>(read: () => T): T | undefined => {
     try {

@@ -1,5 +1,5 @@
 // Tells the formats apart, for the commands that take any mapping file.
-import { parseYaml, type YamlFile } from '../../files/yaml.js';
+import type { YamlData } from '../../files/yaml.js';
 import { quote } from '../../verdict/quote.js';
 import { type Locate, type Mappings, SECTIONS } from '../model.js';
 import { scalarOffsets } from '../syntax/scalar-offsets.js';
@@ -11,6 +11,7 @@ import { parseDynamicFile } from './dynamic-file.js';
 import { readSpec } from './identity-mapping.js';
 import { knownKey, locateIn, Reader, unreadable } from './reader.js';
 import { parseConfigMappings, readServerConfig } from './server-config.js';
+import { readSettings } from './settings.js';
 
 export interface FileOptions {
   /** As `dynamicfileUserIDStrict` in the server's config. */
@@ -19,7 +20,7 @@ export interface FileOptions {
 
 export interface FileSource extends Mappings {
   /** For a file that is a server config, parses it for its other keys. */
-  readonly settings?: () => YamlFile;
+  readonly settings?: () => YamlData;
 }
 
 /**
@@ -36,7 +37,7 @@ export function parseMappingFile(
   try {
     const sources: FileSource[] = [];
     let objects: Reader | undefined;
-    const { documents, outline } = readYaml(text);
+    const documents = readYaml(text);
     for (const document of withListsOpened(documents)) {
       const kind = textOf(child(document, 'kind'));
       if (kind === 'IAMIdentityMapping') {
@@ -46,8 +47,7 @@ export function parseMappingFile(
         sources.push(...readConfigMap(document, text, locate));
       } else if (!kind && isServerConfig(document)) {
         const mappings = finish(readServerConfig(document, text, locate));
-        const settings = (): YamlFile =>
-          parseYaml(outline, source, { scalarsAsText: true, original: text });
+        const settings = (): YamlData => readSettings(documents, text, source);
         sources.push(documents.length === 1 ? { ...mappings, settings } : mappings);
       }
     }

@@ -44,7 +44,7 @@ export function* parseAwsAuth(
 
 function* readText(reader: Reader, section: Section, text: string): Work<void> {
   try {
-    const [first, ...others] = (yield* readYamlInSteps(text)).documents;
+    const [first, ...others] = yield* readYamlInSteps(text);
     if (first) yield* readSection(reader, section, first, text);
     const ignored = others.find(({ type }) => type !== 'null');
     if (ignored) {

@@ -24,6 +24,12 @@ const FORMATS = {
     ),
 };
 
+const CONVERTED_IN_CONFIG = [
+  [{ groups: 'system:masters' }, ['admin']],
+  [{ groups: ['view', 7] }, ['admin', 'view']],
+  [{ username: 12345 }, 'mapping-wrong-type'],
+];
+
 describe.each(Object.entries(FORMATS))('in %s', (format, parse) => {
   const other = { rolearn: role('other'), username: 'other' };
   const admin = { rolearn: role('Admin'), username: 'admin', groups: ['system:masters'] };
@@ -35,10 +41,11 @@ describe.each(Object.entries(FORMATS))('in %s', (format, parse) => {
   });
 
   test.each([
-    [{ groups: 'system:masters' }, ['admin']],
-    [{ groups: ['view', 7] }, ['admin', 'view']],
+    ...(format === 'server config' ? [] : CONVERTED_IN_CONFIG),
+    [{ groups: { a: 'system:masters' } }, ['admin']],
+    [{ groups: ['view', 7.5] }, ['admin', 'view']],
     [{ groups: [['system:masters']] }, ['admin']],
-    [{ username: 12345 }, 'mapping-wrong-type'],
+    [{ username: 1.5 }, 'mapping-wrong-type'],
     [{ username: ['admin'] }, 'mapping-wrong-type'],
     [{ rolearn: [role('Admin')] }, NO],
   ])('%j grants nothing, and leaves the others alone', async (fault, expected) => {
@@ -120,6 +127,20 @@ describe('the YAML of aws-auth', () => {
     expect(findings).toEqual([]);
   });
 
+  test('a list with an anchor is not held to the limit on what is parsed in one piece', async () => {
+    const groups = Array(400).fill('g').join(', ');
+    const rest = Array.from({ length: 500 }, (_, n) => {
+      return `- {rolearn: "${role(`r${n}`)}", username: *u, groups: [${groups}]}\n`;
+    });
+    const { who } = await roles(`- {rolearn: "${role('a')}", username: &u u}\n${rest.join('')}`);
+    expect((await who(session('r499')))[0]).toBe('u');
+  }, 60_000);
+
+  test('a tag does not turn a list into something else', async () => {
+    const { who } = await roles(`!!omap\n- rolearn: ${role('a')}\n`);
+    expect(await who(session('a'))).toEqual([role('a')]);
+  });
+
   test('a fault late in a long list withdraws all of it, and has the right line', async () => {
     const good = Array.from({ length: 500 }, (_, n) => `- rolearn: ${role(`r${n}`)}\n`).join('');
     const { who, findings } = await roles(`${good}- rolearn: "open\n`);
@@ -143,6 +164,7 @@ describe('the YAML of aws-auth', () => {
   const bomb = Array.from({ length: 40 }, (_, n) => `- &a${n + 1} [*a${n}, *a${n}]\n`).join('');
   test.each([
     [`rolearn: ${role('a')}\n`, /is a map, not a list/],
+    ['!!omap\n- a: b: c\n', /not valid YAML/],
     ['- *\n', /not valid YAML/],
     ['- "a\\"\n', /no closing quote/],
     ['- <<: a\n', /can only merge maps/],
@@ -232,6 +254,35 @@ describe('a server config', () => {
     expect(mappings.entries).toHaveLength(500);
     expect(mappings.findings).toEqual([]);
     expect(settings.errorAt(['Server', 'port'], 'low').message).toBe('f:503:3: low');
+  });
+
+  test('a long list among its other keys is read whole', () => {
+    const accounts = Array.from({ length: 1000 }, (_, n) => `${n}`.padStart(12, '0'));
+    const text = `server:\n  scrubbedAccounts:\n${accounts.map((it) => `  - ${it}\n`).join('')}`;
+    const { settings } = parseServerConfig(text, 'f');
+    expect(settings.value).toEqual({ server: { scrubbedAccounts: accounts } });
+    expect(settings.errorAt(['server', 'scrubbedAccounts', 9], 'x').message).toBe('f:12:5: x');
+  });
+
+  test.each([
+    ['server: {port: 1, port: 2}', /^f:1:19: /],
+    [`server:\n  mapRoles:\n${roles}    roleARN: x\n`, /^f:503:5: .* twice/],
+    ['server: {}\n---\nserver: {}', /^f:3:1: expected one/],
+  ])('a repeated key or document throws %#', (text, message) => {
+    expect(() => parseServerConfig(text, 'f')).toThrow(message);
+  });
+
+  test.each([
+    ['username: u, groups: "a,system:masters"', ['u', 'a', 'system:masters'], 'type-converted'],
+    ['username: 12345', ['12345'], 'type-converted'],
+    ['username: u, groups: [no]', ['u', 'no'], 'type-converted'],
+    ['username: 007', 'mapping-wrong-type', 'wrong-type'],
+    ['username: u, groups: true', ['u'], 'wrong-type'],
+  ])('{%s} grants no more than on the Go server', async (grant, expected, code) => {
+    const text = `server: {mapRoles: [{roleARN: "${role('a')}", ${grant}}]}`;
+    const served = await serve(parseServerConfig(text, 'f').mappings);
+    expect(await served.who(session('a'))).toEqual(expected);
+    expect(codes(served)).toEqual([`mapping-${code}`]);
   });
 
   test('broken YAML throws with its line', () => {

@@ -6,6 +6,7 @@ import { quote } from '../../verdict/quote.js';
 import type { Entry, Section, Subject } from '../model.js';
 import { accountSubject, arnSubject, ssoSubject, userIdKey } from '../subject.js';
 import { type Dict, type Node, type Pair, textOf } from '../syntax/tree.js';
+import { NO_GROUPS, readGroups, readUsername } from './grant.js';
 import type { Reader } from './reader.js';
 
 /** The first of each is the key of the ARN. */
@@ -20,7 +21,7 @@ type Fields = Partial<Record<Keys[number], Pair>>;
 type Grant = Pick<Entry, 'username' | 'groups'>;
 
 const IGNORED = ', so the entry is ignored';
-const NO_GRANT: Grant = { username: '', groups: Object.freeze([]) };
+const NO_GRANT: Grant = { username: '', groups: NO_GROUPS };
 
 export function readEntry(reader: Reader, node: Node, section: Section, keys: Keys): void {
   reader.subject = undefined;
@@ -175,29 +176,4 @@ function readAccountId(reader: Reader, node: Node, name: string): string | undef
     reader.warn(node, 'mapping-account-unquoted', message);
   }
   return node.text;
-}
-
-function readUsername(reader: Reader, node: Node | undefined): string | null {
-  if (!node || node.type === 'text') return node?.text ?? '';
-  reader.wrongType(node, 'username', 'text', `, so the caller is refused${quotingHint(node)}`);
-  return null;
-}
-
-function readGroups(reader: Reader, node: Node | undefined): readonly string[] {
-  if (!node) return NO_GRANT.groups;
-  if (node.type !== 'list') {
-    reader.wrongType(node, 'groups', 'a list', ', so the entry grants no groups');
-    return NO_GRANT.groups;
-  }
-  const groups: string[] = [];
-  for (const item of node.items) {
-    if (item.type === 'text') groups.push(item.text);
-    else reader.wrongType(item, 'this group', 'text', `, so it is not granted${quotingHint(item)}`);
-  }
-  return reader.shared(groups);
-}
-
-/** YAML reads a bare `{{SessionName}}` as a map, and `123` or `no` as what they look like. */
-function quotingHint(node: Node): string {
-  return node.type === 'list' || node.type === 'null' ? '' : '; put it in quotes';
 }

@@ -1,44 +1,37 @@
 import { closestWord } from '../../files/suggest.js';
-import { parseYaml, type YamlFile, type YamlOptions } from '../../files/yaml.js';
+import { failIn, type YamlData } from '../../files/yaml.js';
 import { IamKubeError } from '../../verdict/error.js';
-import { printable } from '../../verdict/quote.js';
-import { describePlace, type Locate, type Mappings, SECTIONS } from '../model.js';
+import { asReason, type Locate, type Mappings, SECTIONS } from '../model.js';
 import { type Node, type Pair, SyntaxFault } from '../syntax/tree.js';
 import { readYaml, readYamlInSteps } from '../syntax/yaml.js';
 import { finish, type Work } from '../work.js';
 import { knownKey, locateIn, Reader, unreadable } from './reader.js';
 import { readSection } from './section.js';
+import { readSettings } from './settings.js';
 
 export interface ServerConfigFile {
   readonly mappings: Mappings;
-  /** The file for reading its other keys. Long lists are left out of it: ignore the three. */
-  readonly settings: YamlFile;
+  /** Its other keys. */
+  readonly settings: YamlData;
 }
 
-/** Reads the server's config file. For start-up, so broken YAML throws. */
-export function parseServerConfig(
-  text: string,
-  source: string,
-  options?: YamlOptions,
-): ServerConfigFile {
-  const locate = locateIn(text, source);
+/** Reads the server's config file. For start-up, so broken YAML throws, and a repeated key is so. */
+export function parseServerConfig(text: string, source: string): ServerConfigFile {
   try {
-    const { documents, outline } = readYaml(text);
-    return {
-      mappings: finish(readServerConfig(documents[0], text, locate)),
-      settings: parseYaml(outline, source, { ...options, original: text }),
-    };
+    const documents = readYaml(text);
+    const mappings = finish(readServerConfig(documents[0], text, locateIn(text, source)));
+    const repeat = mappings.findings.find(({ code }) => code === 'mapping-repeated-key');
+    if (repeat) throw new IamKubeError('file-invalid', asReason(repeat).message);
+    return { mappings, settings: readSettings(documents, text, source) };
   } catch (fault) {
-    if (!(fault instanceof SyntaxFault)) throw fault;
-    const message = `${describePlace(locate(fault.offset))}: ${printable(fault.message)}`;
-    throw new IamKubeError('file-invalid', message);
+    throw fault instanceof SyntaxFault ? failIn(text, source)(fault.offset, fault.message) : fault;
   }
 }
 
 /** The mappings alone. Broken YAML is a finding, and breaks all three sections. */
 export function* parseConfigMappings(text: string, locate: Locate): Work<Mappings> {
   try {
-    const { documents } = yield* readYamlInSteps(text);
+    const documents = yield* readYamlInSteps(text);
     return yield* readServerConfig(documents[0], text, locate);
   } catch (fault) {
     return unreadable('MountedFile', fault, text, locate);

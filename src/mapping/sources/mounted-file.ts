@@ -19,7 +19,7 @@ export interface ConfigFile {
 /** Throws if the file is broken, as there are no last good entries to fall back on yet. */
 export function readConfigFile(path: string | undefined): ConfigFile {
   const text = path ? readText(path, MAX_MAPPING_FILE_BYTES) : '';
-  const { mappings, settings } = parseServerConfig(text, path ?? '', { scalarsAsText: true });
+  const { mappings, settings } = parseServerConfig(text, path ?? '');
   const fault = mappings.findings.find(({ section }) => section && section in mappings.broken);
   if (fault) throw new IamKubeError('file-invalid', `${describePlace(fault)}: ${fault.message}`);
   return { path, text, values: new ConfigValue(settings), mappings };

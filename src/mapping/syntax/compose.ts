@@ -1,9 +1,7 @@
-import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
 import { yamlDocuments } from '../../files/yaml-documents.js';
+import { Anchors } from './anchors.js';
 import { type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
-
-/** Aliases may add this many characters, so that a small file cannot fill memory. */
-const MAX_ALIAS_EXPANSION = 16 * 1024 * 1024;
 
 /** What is parsed in one piece cannot be paused. Any ordinary list that fits in aws-auth is less. */
 const MAX_TOKENS = 500_000;
@@ -14,28 +12,46 @@ const CLEARER: Readonly<Record<string, string>> = {
     'this is not "key: value"; look for a missing colon or space, a no-break space or a code fence',
 };
 
-export interface ComposeOptions {
+/** Every scalar stays text, and no tag turns a list into something else. */
+const OPTIONS = { schema: 'failsafe', resolveKnownTags: false } as const;
+
+/** Parses the text of one item of a block list, which is at `base` in its file. */
+export type ComposeItem = (text: string, base: number) => Iterable<Node>;
+
+/** List items that were taken out of the text. They define no anchors. */
+export interface Cut {
+  readonly start: number;
+  readonly end: number;
+  items(compose: ComposeItem): Iterable<Node>;
+}
+
+interface Context {
   /** Where the text starts in its file. */
-  base?: number;
-  /** May supply the items of the list at an offset, in place of those in the text. */
-  itemsAt?(offset: number): List['items'] | undefined;
+  readonly base: number;
+  readonly anchors: Anchors;
+  /** How many of the anchors come before the text. */
+  readonly visible: number;
+  /** The cut that the list item at this offset stands for, if any. */
+  cutAt?(offset: number): Cut | undefined;
 }
 
 /** Reads every document with the `yaml` package. Throws `SyntaxFault` rather than recover. */
-export function composeDocuments(text: string, options: ComposeOptions = {}): Node[] {
-  const { base = 0 } = options;
-  const converter = new Converter(text, options);
-  return Array.from(
-    yamlDocuments(text, { schema: 'failsafe' }, MAX_TOKENS),
-    ({ contents, errors }) => {
-      // Converted even with errors, so that `itemsAt` hears of every list.
-      const tree = converter.convert(contents, base);
-      const [error] = errors;
-      if (!error) return tree;
-      const [from, to] = error.pos;
-      throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
-    },
-  );
+export function composeDocuments(text: string, cutAt?: Context['cutAt']): Node[] {
+  const visible = Number.POSITIVE_INFINITY;
+  return compose(text, { base: 0, anchors: new Anchors(), visible, cutAt });
+}
+
+function compose(text: string, context: Context): Node[] {
+  const { base } = context;
+  const converter = new Converter(text, context);
+  return Array.from(yamlDocuments(text, OPTIONS, MAX_TOKENS), ({ contents, errors }) => {
+    // Converted even with errors, so that `cutAt` hears of every item.
+    const tree = converter.convert(contents, base);
+    const [error] = errors;
+    if (!error) return tree;
+    const [from, to] = error.pos;
+    throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
+  });
 }
 
 /** The `yaml` package lets an escaped quote at the end of a line close its string. */
@@ -50,23 +66,24 @@ function isUnclosed(written: string): boolean {
 
 class Converter {
   readonly #text: string;
-  readonly #options: ComposeOptions;
-  readonly #anchors = new Map<string, { tree: Node; size: number }>();
-  #expansion = 0;
+  readonly #context: Context;
+  /** The length of the cuts so far, which count towards the size of an anchor around them. */
+  #cutLength = 0;
   /** No one reads a list inside a key, so a fault in it would go unseen if it were cut out. */
   #keyDepth = 0;
 
-  constructor(text: string, options: ComposeOptions) {
+  constructor(text: string, context: Context) {
     this.#text = text;
-    this.#options = options;
+    this.#context = context;
   }
 
   convert(node: ParsedNode | null, nearby: number): Node {
     if (!node) return plainScalar('', nearby);
-    const offset = (this.#options.base ?? 0) + node.range[0];
-    if (isAlias(node)) return this.#resolve(node.source, offset);
+    const { base, anchors, visible } = this.#context;
+    const offset = base + node.range[0];
+    if (isAlias(node)) return anchors.resolve(node.source, visible, offset);
 
-    const expansionBefore = this.#expansion;
+    const unseenBefore = anchors.expansion + this.#cutLength;
     let tree: Node;
     if (isScalar(node)) {
       const written = this.#text.slice(node.range[0], node.range[1]);
@@ -80,25 +97,37 @@ class Converter {
     } else if (isMap(node)) {
       tree = { type: 'map', pairs: this.#pairs(node, offset), offset };
     } else {
-      const items = node.items.map((item) => this.convert(item, offset));
-      const supplied = this.#keyDepth === 0 ? this.#options.itemsAt?.(offset) : undefined;
-      tree = { type: 'list', items: supplied ?? items, offset };
+      tree = { type: 'list', items: this.#items(node, offset), offset };
     }
     if (node.anchor) {
-      const size = node.range[1] - node.range[0] + this.#expansion - expansionBefore;
-      this.#anchors.set(node.anchor, { tree, size });
+      const unseen = anchors.expansion + this.#cutLength - unseenBefore;
+      anchors.define(node.anchor, tree, node.range[1] - node.range[0] + unseen);
     }
     return tree;
   }
 
-  #resolve(name: string, offset: number): Node {
-    const anchor = this.#anchors.get(name);
-    if (!anchor) throw new SyntaxFault(offset, 'this alias has no anchor; quote a leading "*"');
-    this.#expansion += anchor.size;
-    if (this.#expansion > MAX_ALIAS_EXPANSION) {
-      throw new SyntaxFault(offset, 'aliases expand to more than 16 MiB');
-    }
-    return anchor.tree;
+  #items(list: YAMLSeq.Parsed, nearby: number): List['items'] {
+    const parts = list.items.map((item) => this.#cutItems(item) ?? this.convert(item, nearby));
+    if (parts.every((part): part is Node => typeof part !== 'function')) return parts;
+    return {
+      *[Symbol.iterator](): Generator<Node> {
+        for (const part of parts) yield* typeof part === 'function' ? part() : [part];
+      },
+    };
+  }
+
+  #cutItems(item: ParsedNode): (() => Iterable<Node>) | undefined {
+    const { anchors, cutAt } = this.#context;
+    const cut = this.#keyDepth === 0 && isScalar(item) ? cutAt?.(item.range[0]) : undefined;
+    if (!cut) return undefined;
+    this.#cutLength += cut.end - cut.start;
+    const visible = anchors.count;
+    return () =>
+      cut.items((text, base) => {
+        const [list] = compose(text, { base, anchors, visible });
+        if (list?.type !== 'list') throw new SyntaxFault(base, 'expected a list item');
+        return list.items;
+      });
   }
 
   #pairs(map: YAMLMap.Parsed, nearby: number): Pair[] {

@@ -1,66 +1,113 @@
-// A short cut for the items of long lists, which nearly all look alike: one-line keys whose values
-// are a word or a list of words. It gives up on anything else, errors included, and the `yaml`
-// package takes over. yaml.property.test.ts holds the two to the same result.
+// A short cut past the `yaml` package for the items of long lists, which nearly all look alike.
+// It decides who gets in, so it reads only this, and leaves all else to the package, errors too:
+//
+//   item  = "- " value | "- " field, with more fields below it in the same column
+//   field = key ": " value | key ":", with lines of "- " value below it in one column
+//   value = word | [word, …] | {key: word or [word, …], …}, on one line
+//
+// yaml.property.test.ts holds the two to the same tree.
 import { type Node, type Pair, plainScalar, type Scalar } from './tree.js';
 
+/** Keeps the work on one item small. A longer one goes to the package. */
+const MAX_LINES = 1000;
+
+const several = (part: string): string => `(?:${part})(?:, ?(?:${part})){0,99}`;
+
+/** Printable ASCII with no escape. */
 const QUOTED = `"[ !#-[\\]-~]*"|'[ -&(-~]*'`;
-const FLOW_WORD = `${QUOTED}|\\w(?:[\\w:@./=+-]*\\w)?`;
+/** Unquoted words hold no space, and neither start nor end with a mark that YAML gives meaning. */
 const WORD = `${QUOTED}|\\w(?:[\\w:@./=+,{}-]*[\\w}])?`;
-const FLOW_LIST = `\\[(?:(?:${FLOW_WORD})(?:, ?(?:${FLOW_WORD})){0,99})?\\]`;
+const FLOW_WORD = `${QUOTED}|\\w(?:[\\w:@./=+-]*\\w)?`;
 const KEY = '[A-Za-z]{1,32}|"[A-Za-z]{1,32}"';
+const FLOW_LIST = `\\[ ?(?:${several(FLOW_WORD)} ?)?\\]`;
+/** As in JSON, a quoted key needs no space after its colon. */
+const FLOW_KEY = `(?:${KEY}):(?: |(?<=":))`;
+const FLOW_MAP = `\\{ ?${several(`${FLOW_KEY}(?:${FLOW_WORD}|${FLOW_LIST})`)} ?\\}`;
+const LINE_END = ' {0,32}(?:(?<!\\S)#.*)?(?:\\r?\\n|$)';
+
 const LINE = new RegExp(
-  `( {0,32})(- )?(?:(${KEY}):(?!\\S) ?)?(${WORD}|${FLOW_LIST})? {0,32}(?:(?<!\\S)#.*)?(?:\\r?\\n|$)`,
+  `( {0,32})(- )?(?:(${KEY}):(?!\\S) ?)?(${WORD}|${FLOW_LIST}|${FLOW_MAP})?${LINE_END}`,
   'y',
 );
 const FLOW_WORDS = new RegExp(FLOW_WORD, 'g');
+const FLOW_PAIRS = new RegExp(`(${KEY}): ?(${FLOW_WORD}|${FLOW_LIST})`, 'g');
+
+interface Line {
+  readonly hasDash: boolean;
+  readonly key: string | undefined;
+  readonly value: Node | undefined;
+  /** Both are of what follows the dash. */
+  readonly column: number;
+  readonly offset: number;
+}
 
 /** `text` is one item of a block list, from the start of its first line, and is at `base`. */
 export function readSimpleItem(text: string, base: number): Node | undefined {
+  const lines = readLines(text, base);
+  const first = lines?.[0];
+  if (!first?.hasDash || !lines) return undefined;
+  if (!first.key) return lines.length === 1 ? first.value : undefined;
+
   const pairs: Pair[] = [];
-  let word: Node | undefined;
-  let keyColumn = -1;
-  /** The list under the last key, while that key has no value on its own line. */
-  let open: { items: Node[]; column: number } | undefined;
-
-  for (let at = 0; at < text.length; at = LINE.lastIndex) {
-    LINE.lastIndex = at;
-    const line = LINE.exec(text);
-    if (!line) return undefined;
-    const [, indent = '', dash = '', key, value] = line;
-    if (!dash && !key && !value) continue;
-    if (word) return undefined;
-
-    const column = indent.length + dash.length;
-    const offset = base + at + column;
-    if (key) {
-      if (at === 0) keyColumn = column;
-      else if (dash || column !== keyColumn || open?.items.length === 0) return undefined;
-      const node = value ? readValue(value, offset + key.length + ': '.length) : undefined;
-      open = node ? undefined : { items: [], column: -1 };
-      // The list's own offset is known at its first dash.
-      pairs.push({ key: readWord(key, 0).text, offset, value: node ?? plainScalar('', offset) });
-    } else if (value && at === 0) {
-      word = readValue(value, offset);
-    } else if (value && dash && open && indent.length >= keyColumn) {
-      const last = open.items.length === 0 ? pairs.pop() : undefined;
-      if (last) {
-        open.column = column;
-        pairs.push({ ...last, value: { type: 'list', items: open.items, offset: offset - 2 } });
-      }
-      if (column !== open.column) return undefined;
-      open.items.push(readValue(value, offset));
-    } else {
-      return undefined;
-    }
+  for (let line = lines.shift(); line; line = lines.shift()) {
+    if (!line.key || line.column !== first.column) return undefined;
+    if (line.hasDash && line !== first) return undefined;
+    const value = line.value ?? takeList(lines, line.column);
+    if (!value) return undefined;
+    pairs.push({ key: line.key, offset: line.offset, value });
   }
-  if (open?.items.length === 0) return undefined;
-  return word ?? { type: 'map', pairs, offset: base + keyColumn };
+  return { type: 'map', pairs, offset: first.offset };
 }
 
+/** Leaves out blank lines and comments. */
+function readLines(text: string, base: number): Line[] | undefined {
+  const lines: Line[] = [];
+  for (let at = 0; at < text.length; at = LINE.lastIndex) {
+    LINE.lastIndex = at;
+    const found = LINE.exec(text);
+    if (!found || lines.length > MAX_LINES) return undefined;
+    const [, indent = '', dash = '', key, value] = found;
+    if (!dash && !key && !value) continue;
+    const column = indent.length + dash.length;
+    const offset = base + at + column;
+    lines.push({
+      hasDash: dash !== '',
+      key: key && readWord(key, offset).text,
+      value: value ? readValue(value, key ? offset + `${key}: `.length : offset) : undefined,
+      column,
+      offset,
+    });
+  }
+  return lines;
+}
+
+/** Takes the lines of a list under a key. Its dashes may be in the key's own column. */
+function takeList(lines: Line[], keyColumn: number): Node | undefined {
+  const [first] = lines;
+  if (!first || first.column - '- '.length < keyColumn) return undefined;
+  const items: Node[] = [];
+  for (const { hasDash, key, value, column } of lines) {
+    if (!hasDash || key || !value || column !== first.column) break;
+    items.push(value);
+  }
+  lines.splice(0, items.length);
+  return items.length > 0 ? { type: 'list', items, offset: first.offset - '- '.length } : undefined;
+}
+
+/** `text` has matched one of the patterns above as a whole. */
 function readValue(text: string, offset: number): Node {
-  if (!text.startsWith('[')) return readWord(text, offset);
-  const items = [...text.matchAll(FLOW_WORDS)].map((it) => readWord(it[0], offset + it.index));
-  return { type: 'list', items, offset };
+  if (text.startsWith('[')) {
+    const items = [...text.matchAll(FLOW_WORDS)].map((it) => readWord(it[0], offset + it.index));
+    return { type: 'list', items, offset };
+  }
+  if (!text.startsWith('{')) return readWord(text, offset);
+  const pairs = [...text.matchAll(FLOW_PAIRS)].map((found): Pair => {
+    const [pair, key = '', value = ''] = found;
+    const at = offset + found.index;
+    const valueAt = at + pair.length - value.length;
+    return { key: readWord(key, at).text, offset: at, value: readValue(value, valueAt) };
+  });
+  return { type: 'map', pairs, offset };
 }
 
 function readWord(text: string, offset: number): Scalar {

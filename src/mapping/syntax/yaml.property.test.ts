@@ -2,8 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { withSlips } from '../slips.fixture.js';
+import { composeDocuments } from './compose.js';
 import { JsonReader } from './json.js';
 import { scalarOffsets } from './scalar-offsets.js';
+import { readSimpleItem } from './simple-item.js';
 import { child, SyntaxFault } from './tree.js';
 import { readYaml } from './yaml.js';
 
@@ -27,6 +29,7 @@ function outcome(read) {
 const word = fc.constantFrom(
   ...['a', 'arn:aws:iam::1:role/a,b', 'x:{{Y}}', '012', 'no', '~', '"q # r"', "'s'", '"a\\"b"'],
   ...['[a, "b"]', '[a:b,c]', '[]', '{a: b}', 'a # note', 'a b', ''],
+  ...['&x a', '&x [b]', '&y {a: b}', '*x', '*y', '{<<: *y}', 'R&D', '{a: [b], "c":"d"}'],
 );
 const field = fc.oneof(
   fc.tuple(fc.constantFrom('rolearn', '"username"'), word).map(([key, it]) => [`${key}: ${it}`]),
@@ -53,16 +56,58 @@ const jsonText = fc
 test('a list read item by item gives the tree that the whole text does, or the refusal', () => {
   fc.assert(
     fc.property(withSlips(fc.oneof({ arbitrary: blockList, weight: 4 }, jsonText)), (text) => {
-      const read = (longList) => outcome(() => readYaml(text, longList).documents.map(opened));
+      const read = (longList) => outcome(() => readYaml(text, longList).map(opened));
       expect(read(0)).toEqual(read(Number.POSITIVE_INFINITY));
     }),
   );
 });
 
+const flowWord = fc.constantFrom('a', 'a:b', 'a/b@c', '012', 'no', '"q, r: s"', "'[s]'", '""');
+const gap = fc.constantFrom('', ' ');
+const flow = (open, part, close) =>
+  fc
+    .tuple(fc.array(part, { minLength: 1, maxLength: 3 }), gap, gap)
+    .map(([parts, pad, space]) => open + pad + parts.join(`,${space}`) + pad + close);
+const flowList = flow('[', flowWord, ']');
+const flowKey = fc.constantFrom('a: ', '"b": ', '"c":', 'null: ');
+const flowPair = fc.tuple(flowKey, fc.oneof(flowWord, flowList)).map((it) => it.join(''));
+const flowItem = fc
+  .tuple(fc.constantFrom('- ', '  - ', '- k: '), fc.oneof(flow('{', flowPair, '}'), flowList))
+  .map((it) => `${it.join('')}\n`);
+
+test('whatever the short cut takes, the `yaml` package reads as the same tree', () => {
+  const blockItem = item.map((lines) => `${lines.join('\n')}\n`);
+  let taken = 0;
+  fc.assert(
+    fc.property(withSlips(fc.oneof(blockItem, flowItem)), (text) => {
+      const node = readSimpleItem(text, 0);
+      if (!node) return;
+      taken++;
+      expect(composeDocuments(text).map((list) => list.items.map(opened))).toEqual([
+        [opened(node)],
+      ]);
+    }),
+  );
+  expect(taken).toBeGreaterThan(0);
+});
+
+test.each([
+  '- {rolearn: arn:aws:iam::1:role/a, username: "u:{{SessionName}}", groups: [a, b]}\n',
+  '- {"rolearn":"a","groups":["b"]}\r\n',
+  '  - rolearn: a # note\n    groups:\n    - b\n\n    username: u:{{SessionName}}\n',
+])('the short cut takes %j', (text) => {
+  expect(readSimpleItem(text, 0).type).toBe('map');
+});
+
+test('an alias in a long list means the last anchor before it', () => {
+  const [list] = readYaml('- &x one\n- *x # first\n- &x two\n- *x # second\n', 0);
+  expect([...list.items].map(({ text }) => text)).toEqual(['one', 'one', 'two', 'two']);
+});
+
 test.each(["a:\n '- \n  - long'\nb: 1\n", 'a: |\n  - long\n  - list\n'])(
   '%j holds no list',
   (text) => {
-    expect(child(readYaml(text, 0).documents[0], 'a').type).toBe('text');
+    expect(child(readYaml(text, 0)[0], 'a').type).toBe('text');
   },
 );
 
@@ -97,7 +142,7 @@ test('a letter in a string is found at its place in the file, in every style', (
     fc.property(value, style, (before, defaultStringType) => {
       const options = { defaultStringType, defaultKeyType: 'PLAIN', lineWidth: 25 };
       const file = stringify({ key: `${before}Zz` }, options);
-      const { offset, text } = child(readYaml(file).documents[0], 'key');
+      const { offset, text } = child(readYaml(file)[0], 'key');
       expect(scalarOffsets(file, offset, text)(text.indexOf('Z'))).toBe(file.indexOf('Z'));
     }),
   );
