@@ -8,6 +8,9 @@ import { scratchFile } from './support/scratch.js';
 
 const CHART = 'deploy/chart';
 const aws = { clusterId: 'demo' };
+const proxyAs = (impersonate, values) => ({
+  proxy: { enabled: true, tlsSecret: 'tls', clusterTokenReview: true, impersonate, ...values },
+});
 
 test("the chart has the package's version", () => {
   const { version, appVersion } = parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'));
@@ -39,7 +42,12 @@ describeWith(['helm'], 'rendering the chart', ({ helm }) => {
     ['/irsa/tokenExpiration', { irsa: { enabled: true, tokenExpiration: 60 } }],
     ['/aws/settings/mapAccounts/0', { aws: { settings: { mapAccounts: [12345678901] } } }],
     ['aws.clusterId is required', { server: { enabled: true } }],
-    ['proxy.tlsSecret is required', { proxy: { enabled: true, clusterTokenReview: true } }],
+    ['proxy.tlsSecret is required', proxyAs({ anyone: true }, { tlsSecret: '' })],
+    ['say whom the proxy may act as', proxyAs({})],
+    ['say whom the proxy may act as', proxyAs({ groups: ['dev'] })],
+    ['say whom the proxy may act as', proxyAs({ anyone: true, users: ['alice'] })],
+    ['say whom the proxy may act as', proxyAs({ anyone: true, groups: ['dev'] })],
+    ['/proxy/impersonate/users/0', proxyAs({ users: ['system:serviceaccount::a'] })],
     ['the proxy accepts nobody', { proxy: { enabled: true, tlsSecret: 'tls' } }],
     ['irsa.tlsSecret needs irsa.caBundle', { irsa: { enabled: true, tlsSecret: 'tls' } }],
   ])('refuses with %s', async (cause, values) => {
@@ -72,15 +80,25 @@ describeWith(['helm'], 'rendering the chart', ({ helm }) => {
     );
   });
 
-  test('the proxy can be held to named users and groups', async () => {
-    const impersonate = { users: ['alice'], groups: ['dev'] };
+  test.each([
+    [{ users: ['alice'], groups: ['dev'] }, ['users alice', 'groups dev']],
+    [{ users: ['alice'] }, ['users alice']],
+    [{ users: ['system:serviceaccount:ci:job'] }, ['serviceaccounts job in ci']],
+    [{ anyone: true }, ['users,groups,serviceaccounts *']],
+  ])('with %j, the proxy may act as %j', async (impersonate, expected) => {
+    const of = await render(proxyAs(impersonate));
+    const granted = [...of('ClusterRole'), ...of('Role')].flatMap(({ metadata, rules }) => {
+      const place = metadata.namespace ? ` in ${metadata.namespace}` : '';
+      return rules
+        .filter(({ apiGroups }) => apiGroups[0] === '')
+        .map(({ resources, resourceNames = '*' }) => `${resources} ${resourceNames}${place}`);
+    });
+    expect(granted).toEqual(expected);
+  });
+
+  test('the proxy is given its OIDC issuers', async () => {
     const jwt = [{ issuer: { url: 'https://login.example.com', audiences: ['kubernetes'] } }];
-    const of = await render({ proxy: { enabled: true, tlsSecret: 'tls', jwt, impersonate } });
-    const core = of('ClusterRole')[0].rules.filter(({ apiGroups }) => apiGroups[0] === '');
-    expect(core.map(({ resources, resourceNames }) => [resources, resourceNames])).toEqual([
-      [['users'], ['alice']],
-      [['groups'], ['dev']],
-    ]);
+    const of = await render(proxyAs({ anyone: true }, { jwt }));
     expect(parse(of('ConfigMap')[0].data['authentication.yaml']).jwt).toEqual(jwt);
   });
 

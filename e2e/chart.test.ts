@@ -31,6 +31,7 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
   let sts;
   let env;
   let port;
+  let withoutCrd;
 
   const helm = (...args) => run(programs.helm, [...args, '--namespace=iamkube'], { env, cwd });
   const upgrade = (...args) =>
@@ -80,6 +81,10 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
     symlinkSync(resolve('deploy'), join(cwd, 'deploy'));
     symlinkSync(cluster.files.cert, join(cwd, 'tls.crt'));
     symlinkSync(cluster.files.key, join(cwd, 'tls.key'));
+    withoutCrd = await helm(
+      ...['install', 'iamkube', 'deploy/chart', '--set=image.repository=iamkube'],
+      '--set=server.enabled=true,aws.clusterId=demo,aws.backendMode={CRD}',
+    );
     expect(await runManual('docs/deployment.md', { programs, env, cwd })).toMatchObject({
       code: 0,
     });
@@ -90,6 +95,8 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
       `--set=server.port=${port},server.healthPort=${await freePort()}`,
       `--set=server.stateDir=${join(cwd, 'state')},server.revocationConfigMap=revoked`,
       '--set=proxy.clusterTokenReview=true,proxy.revocationConfigMap=revoked',
+      '--set=proxy.impersonate.users={dev,system:serviceaccount:default:app}',
+      '--set=proxy.impersonate.groups={dev,system:serviceaccounts,system:serviceaccounts:default}',
       '--set=irsa.watchConfigMap=true,server.extraArgs={--health-metrics}',
     );
     expect(upgraded).toMatchObject({ code: 0 });
@@ -130,6 +137,10 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
       spec: { arn: `${ROLE}-${name}`, username: name },
     });
   }
+
+  test('the CRD backend is refused until its definition is there', () => {
+    expect(withoutCrd).toMatchObject({ code: 1, stderr: expect.stringContaining('deploy/crd') });
+  });
 
   test('with no replica up, workloads are refused and the cluster can still start', async () => {
     await vi.waitFor(
@@ -172,6 +183,26 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
     expect(await upgrade('--set=irsa.failOpenNamespaces={cni}')).toMatchObject({ code: 0 });
     expect(roleIn(await tryPod('default'))).toBe(ROLE);
     expect(running.irsa.child.output.match(/Secret written|bundle published/g)).toHaveLength(2);
+  });
+
+  test.each([
+    ['replace', '/webhooks/0/rules/0/resources', ['secrets']],
+    ['replace', '/webhooks/0/clientConfig/service/name', 'other'],
+    ['replace', '/webhooks/0/clientConfig', { url: 'https://127.0.0.1:1' }],
+    ['remove', '/webhooks/0/matchConditions'],
+    ['remove', '/webhooks/0'],
+    ['remove', '/webhooks'],
+    ['add', '/metadata/finalizers', ['example.com/keep']],
+  ])('the IRSA webhook may not %s %s in its configuration', async (op, path, value) => {
+    const name = 'mutatingwebhookconfiguration/iamkube.iamkube-irsa';
+    const patch = `--patch=${JSON.stringify([{ op, path, value }])}`;
+    const local = ['patch', name, '--type=json', patch, '--dry-run=server', '--output=json'];
+    const { stdout: input } = await cluster.kubectl(local);
+    const as = '--as=system:serviceaccount:iamkube:iamkube-irsa';
+    const { stderr } = await cluster.kubectl(['replace', as, '--validate=false', '-f', '-'], {
+      input,
+    });
+    expect(stderr).toMatch(/ValidatingAdmissionPolicy 'iamkube.iamkube-irsa' .* denied request/);
   });
 
   test('the server signs a role in', async () => {
@@ -272,7 +303,10 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
     await running.server.child.stop();
     await editMappings('second');
     await allUsed(granted);
-    const refused = audited().filter(({ responseStatus }) => responseStatus?.code === 403);
+    // The proxy's probe acts as a user that it is not granted, and takes the refusal as its proof.
+    const refused = audited()
+      .filter(({ responseStatus }) => responseStatus?.code === 403)
+      .filter(({ responseStatus }) => !responseStatus.message.includes('impersonation-probe'));
     expect(refused.map(useOf)).toEqual([]);
   });
 

@@ -4,5 +4,5 @@ description: The iamkube token webhook, authenticating proxy and IRSA webhook
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# For admission match conditions and the sleep hook.
+# For admission policies and match conditions, and the sleep hook.
 kubeVersion: ">=1.30.0-0"

@@ -67,7 +67,7 @@ irsa:
     expr: iamkube_irsa_config_map_valid{JOB} == 0
     for: 1m
     severity: warning
-    summary: The ConfigMap pod-identity-webhook does not parse. Fix it before a replica restarts.
+    summary: The ConfigMap pod-identity-webhook does not parse. A new replica will not become ready.
   - alert: IamkubeIrsaCertificateExpiring
     expr: iamkube_irsa_certificate_expiry_timestamp_seconds{JOB} - time() < 7 * 86400
     for: 10m

@@ -64,10 +64,12 @@ proxy:
   # Last, accept any token that the cluster itself accepts.
   clusterTokenReview: false
   revocationConfigMap: ""
-  # The only names that the proxy may act as. An empty list allows any.
+  # Required: whom the proxy may act as. A caller's name and every one of its groups must be listed.
   impersonate:
     users: []
     groups: []
+    # In place of the lists. The proxy's ServiceAccount is then as strong as a cluster administrator.
+    anyone: false
   service:
     type: ClusterIP
     port: 443

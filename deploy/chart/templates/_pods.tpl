@@ -97,6 +97,10 @@ spec:
 {{/* The aws-iam-authenticator config file. Takes the root. */}}
 {{- define "iamkube.awsConfig" -}}
 {{- $aws := .Values.aws -}}
+{{- /* `helm template` has no cluster to ask, and finds no namespace. */ -}}
+{{- if and (has "CRD" $aws.backendMode) (not (.Capabilities.APIVersions.Has "iamauthenticator.k8s.aws/v1alpha1")) (lookup "v1" "Namespace" "" "kube-system") -}}
+{{- fail "the CRD backend needs its definition: run kubectl apply --filename deploy/crd" -}}
+{{- end -}}
 clusterID: {{ required "aws.clusterId is required to accept AWS tokens" $aws.clusterId | quote }}
 server: {{- merge (dict "backendMode" $aws.backendMode) $aws.settings | toYaml | nindent 2 }}
 {{- end }}

@@ -76,15 +76,23 @@ subjects:
 
 {{- define "iamkube.grants.proxy" -}}
 {{- $only := .Values.proxy.impersonate -}}
-{{- if $only.users }}
-- rule: { apiGroups: [""], resources: [users], resourceNames: {{ toJson $only.users }}, verbs: [impersonate] }
-{{- else }}
-- rule: { apiGroups: [""], resources: [users, serviceaccounts], verbs: [impersonate] }
+{{- if $only.anyone | ternary (or $only.users $only.groups) (not $only.users) }}
+{{- fail "say whom the proxy may act as: list proxy.impersonate.users and .groups, or else set proxy.impersonate.anyone" }}
 {{- end }}
-{{- if $only.groups }}
-- rule: { apiGroups: [""], resources: [groups], resourceNames: {{ toJson $only.groups }}, verbs: [impersonate] }
+{{- if $only.anyone }}
+- rule: { apiGroups: [""], resources: [users, groups, serviceaccounts], verbs: [impersonate] }
+{{- end }}
+{{- range $user := $only.users }}
+{{- if hasPrefix "system:serviceaccount:" $user }}
+{{- $account := split ":" $user }}
+- namespace: {{ quote $account._2 }}
+  rule: { apiGroups: [""], resources: [serviceaccounts], resourceNames: [{{ quote $account._3 }}], verbs: [impersonate] }
 {{- else }}
-- rule: { apiGroups: [""], resources: [groups], verbs: [impersonate] }
+- rule: { apiGroups: [""], resources: [users], resourceNames: [{{ toJson $user }}], verbs: [impersonate] }
+{{- end }}
+{{- end }}
+{{- with $only.groups }}
+- rule: { apiGroups: [""], resources: [groups], resourceNames: {{ toJson . }}, verbs: [impersonate] }
 {{- end }}
 # uids and userextras/KEY. RBAC has no narrower way to cover every key.
 - rule: { apiGroups: [authentication.k8s.io], resources: ["*"], verbs: [impersonate] }
