@@ -7,7 +7,7 @@ import type { Reason } from '../../verdict/verdict.js';
 import type { Accounts } from './accounts.js';
 import { type AccountConfig, annotationNames, readAccount, readPod } from './annotations.js';
 import type { ConfigMapRoles } from './config-map.js';
-import { patchFor } from './patch.js';
+import { patchFor, tokenMount } from './patch.js';
 import type { Method, Pod } from './pod.js';
 import type { Admission, NewPod } from './review.js';
 import { DEFAULT_SETTINGS, type InjectionSettings } from './settings.js';
@@ -30,6 +30,11 @@ export type Admit = (newPod: NewPod) => Promise<Admission>;
 export function createAdmitter(sources: Sources, settings: InjectionSettings): Admit {
   const { accounts, configMap, agentAccounts } = sources;
   const names = annotationNames(settings.annotationPrefix);
+  const agent = settings.containerCredentials;
+  const mounts = {
+    sts_web_identity: tokenMount('aws-iam-token', settings.mountPath, 'token'),
+    container_credentials: tokenMount(agent.volumeName, agent.mountPath, agent.tokenPath),
+  };
 
   async function confirm(
     namespace: string,
@@ -55,18 +60,15 @@ export function createAdmitter(sources: Sources, settings: InjectionSettings): A
   function inject(pod: Pod, method: Method, account: AccountConfig, warnings: Reason[]): Admission {
     const own = readPod(pod.metadata?.annotations ?? undefined, names);
     const viaAgent = method === 'container_credentials';
-    const agent = viaAgent ? settings.containerCredentials : undefined;
     let expirationSeconds = own.expirationSeconds ?? account.expirationSeconds;
     if (viaAgent && expirationSeconds === DEFAULT_SETTINGS.expirationSeconds) {
       expirationSeconds -= randomInt(JITTER_SECONDS + 1);
     }
     const patch = patchFor(pod, {
       method,
-      source: agent?.fullUri ?? account.roleArn,
-      audience: agent?.audience ?? account.audience,
-      volumeName: agent?.volumeName ?? 'aws-iam-token',
-      mountPath: agent?.mountPath ?? settings.mountPath,
-      tokenPath: agent?.tokenPath ?? 'token',
+      source: viaAgent ? agent.fullUri : account.roleArn,
+      audience: viaAgent ? agent.audience : account.audience,
+      mount: mounts[method],
       expirationSeconds,
       regionalSts: account.regionalSts,
       region: settings.region,

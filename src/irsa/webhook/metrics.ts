@@ -3,6 +3,7 @@ import { Counter, exponentialBuckets, Gauge, Histogram, type Registry, Summary }
 import { createRegistry } from '../../serving/metrics.js';
 import type { Admission } from './review.js';
 
+const TIMING_HELP = 'Microseconds spent on a request';
 const KNOWN_VERBS = new Set(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']);
 
 /** Read at each scrape. */
@@ -62,32 +63,21 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
     (now) => now.certificateExpiresAtMs / 1000,
   );
 
-  const timing = {
-    help: 'Microseconds spent on a request',
-    labelNames: ['verb', 'path'],
-    registers,
-  };
   const histogram = new Histogram({
-    ...timing,
     name: 'http_request_latencies',
+    help: TIMING_HELP,
+    labelNames: ['verb', 'path'],
     buckets: exponentialBuckets(125_000, 2, 7),
+    registers,
   });
-  // The original's has no quantiles either: only a sum and a count.
-  const summary = new Summary({
-    ...timing,
-    name: 'http_request_duration_microseconds',
-    percentiles: [],
-  });
+  registry.registerMetric(totalsOf(histogram, 'http_request_duration_microseconds'));
 
   return {
     registry,
     request(method, code, elapsedMs) {
       const verb = KNOWN_VERBS.has(method) ? method : 'OTHER';
-      const labels = { verb, path: '/mutate' };
-      const microseconds = Math.round(elapsedMs * 1000);
       counters.requests.inc({ verb, path: '/mutate', code });
-      histogram.observe(labels, microseconds);
-      summary.observe(labels, microseconds);
+      histogram.observe({ verb, path: '/mutate' }, Math.round(elapsedMs * 1000));
     },
     admission(admission) {
       if (!admission.allowed) return counters.refusals.inc({ reason: admission.reason.code });
@@ -99,4 +89,21 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
     },
     lookup: (result) => counters.lookups.inc({ result }),
   };
+}
+
+/**
+ * A summary with no quantiles, as the original's is. It reads its sum and count from a histogram,
+ * since `Summary.observe` would keep a digest of every value all the same.
+ */
+function totalsOf(histogram: Histogram, name: string): Summary {
+  const summary = new Summary({ name, help: TIMING_HELP, registers: [] });
+  const empty = summary.get();
+  summary.get = async () => ({
+    ...(await empty),
+    values: (await histogram.get()).values.flatMap((value) => {
+      const suffix = value.metricName?.match(/_(sum|count)$/)?.[0];
+      return suffix ? [{ ...value, metricName: name + suffix }] : [];
+    }),
+  });
+  return summary;
 }

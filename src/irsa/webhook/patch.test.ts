@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { patchFor } from './patch.js';
+import { patchFor, tokenMount } from './patch.js';
 import { injectedInto } from './pod.js';
 import { applyPatch, podWith, ROLE } from './webhook.fixture.js';
 
@@ -9,9 +9,7 @@ const base = {
   audience: 'sts',
   expirationSeconds: 600,
   regionalSts: false,
-  volumeName: 'v',
-  mountPath: '/m',
-  tokenPath: 'token',
+  mount: tokenMount('v', '/m', 'token'),
 };
 const token = { audience: 'sts', expirationSeconds: 600, path: 'token' };
 const volume = { name: 'v', projected: { sources: [{ serviceAccountToken: token }] } };

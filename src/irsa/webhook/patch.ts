@@ -1,13 +1,26 @@
 // Gives the pods that amazon-eks-pod-identity-webhook gives, but only ever by adding to what is
 // there, so that fields newer than this code survive. Patching the result again changes nothing.
+import { posix } from 'node:path';
 import { type Container, fileInPod, METHOD_VARIABLES, type Method, type Pod } from './pod.js';
 
 const REGIONAL_STS_VARIABLE = 'AWS_STS_REGIONAL_ENDPOINTS';
 const REGION_VARIABLES = ['AWS_DEFAULT_REGION', 'AWS_REGION'];
 const AGENT_LABEL = 'eks.amazonaws.com/pod-identity';
 
+interface TokenMount {
+  readonly volumeName: string;
+  readonly mountPath: string;
+  readonly tokenPath: string;
+  readonly file: string;
+}
+
+/** Where the token goes. It is the same for every pod, so it is worked out once. */
+export function tokenMount(volumeName: string, mountPath: string, tokenPath: string): TokenMount {
+  return { volumeName, mountPath, tokenPath, file: posix.join(mountPath, tokenPath) };
+}
+
 /** All that one pod is to be given. */
-export interface Injection {
+interface Injection {
   readonly method: Method;
   /** The role's ARN, or the URL of the credentials agent. */
   readonly source: string;
@@ -15,9 +28,7 @@ export interface Injection {
   readonly expirationSeconds: number;
   readonly regionalSts: boolean;
   readonly region?: string;
-  readonly volumeName: string;
-  readonly mountPath: string;
-  readonly tokenPath: string;
+  readonly mount: TokenMount;
   readonly skipContainers?: ReadonlySet<string>;
 }
 
@@ -30,7 +41,7 @@ export interface Addition {
 
 export function patchFor(pod: Pod, injection: Injection): Addition[] {
   const patch = [...agentLabel(pod, injection), ...tokenVolume(pod, injection)];
-  const tokenFile = fileInPod(pod, injection.mountPath, injection.tokenPath);
+  const tokenFile = fileInPod(pod, injection.mount.file);
   for (const list of ['initContainers', 'containers'] as const) {
     pod.spec[list]?.forEach((container, index) => {
       if (injection.skipContainers?.has(container.name)) return;
@@ -50,7 +61,8 @@ function agentLabel({ metadata }: Pod, { method }: Injection): Addition[] {
 }
 
 function tokenVolume({ spec: { volumes } }: Pod, injection: Injection): Addition[] {
-  const { volumeName: name, audience, expirationSeconds, tokenPath: path } = injection;
+  const { audience, expirationSeconds } = injection;
+  const { volumeName: name, tokenPath: path } = injection.mount;
   if (volumes?.some((volume) => volume.name === name)) return [];
   const sources = [{ serviceAccountToken: { audience, expirationSeconds, path } }];
   const volume = { name, projected: { sources } };
@@ -63,7 +75,8 @@ function containerAdditions(
   injection: Injection,
   tokenFile: string,
 ): Addition[] {
-  const { region, volumeName, mountPath } = injection;
+  const { region } = injection;
+  const { volumeName, mountPath } = injection.mount;
   const [sourceName, fileName] = METHOD_VARIABLES[injection.method];
   const isSet = (name: string): boolean => env?.some((entry) => entry.name === name) ?? false;
   const hasRegionalSts = isSet(REGIONAL_STS_VARIABLE);

@@ -42,9 +42,8 @@ export const METHOD_VARIABLES = {
 } as const;
 export type Method = keyof typeof METHOD_VARIABLES;
 
-/** Where a container of this pod finds the file `path` of a volume mounted at `mountPath`. */
-export function fileInPod({ spec }: Pod, mountPath: string, path: string): string {
-  const file = posix.join(mountPath, path);
+/** How a container of this pod spells the path of a mounted file. */
+export function fileInPod({ spec }: Pod, file: string): string {
   const isWindows =
     spec.os?.name === 'windows' ||
     spec.nodeSelector?.['kubernetes.io/os'] === 'windows' ||
@@ -79,7 +78,7 @@ function tokenAt(pod: Pod, container: Container, file?: string): TokenProjection
   for (const { name, mountPath = '' } of container.volumeMounts ?? []) {
     const volume = pod.spec.volumes?.find((candidate) => candidate.name === name);
     for (const { serviceAccountToken: token } of volume?.projected?.sources ?? []) {
-      if (token && fileInPod(pod, mountPath, token.path) === file) return token;
+      if (token && fileInPod(pod, posix.join(mountPath, token.path)) === file) return token;
     }
   }
   return undefined;
