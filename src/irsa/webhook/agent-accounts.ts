@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { isJsonObject } from '../../files/json.js';
 import { type Reloading, reloading } from '../../files/reloading.js';
 import { decode } from '../../files/schema.js';
-import { parseYaml } from '../../files/yaml.js';
 import type { Logger } from '../../serving/log.js';
 import { messageOf } from '../../verdict/error.js';
+import { parseRoleFile } from './role-file.js';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 
@@ -36,7 +36,7 @@ const schema = z.preprocess(
 
 /** The `namespace/name` of each account in the file. */
 export function parseAgentAccounts(text: string, source: string): ReadonlySet<string> {
-  const identities = decode(parseYaml(text, source, { scalarsAsText: true }), schema)?.identities;
+  const identities = decode(parseRoleFile(text, source), schema)?.identities;
   return new Set(identities?.map((it) => `${it.namespace}/${it.serviceAccount}`));
 }
 

@@ -1,5 +1,4 @@
 import { isJsonObject } from '../../files/json.js';
-import { parseYaml } from '../../files/yaml.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Mirror } from '../../kube/mirror.js';
 import { apiPath } from '../../kube/path.js';
@@ -9,6 +8,7 @@ import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import type { Reason } from '../../verdict/verdict.js';
 import { type AccountConfig, readAccount } from './annotations.js';
+import { parseRoleFile } from './role-file.js';
 import type { InjectionSettings } from './settings.js';
 
 const NAME = 'pod-identity-webhook';
@@ -21,7 +21,7 @@ const FIELDS = {
 /** Go matches the names of JSON fields without regard to case. */
 const FIELD_BY_LOWER_CASE = new Map(Object.values(FIELDS).map((it) => [it.toLowerCase(), it]));
 
-export interface RoleTable {
+interface RoleTable {
   /** By `namespace/name`, where the namespace may be `*`. */
   readonly entries: ReadonlyMap<string, AccountConfig>;
   /** One line for each entry that is left out or has a bad value. */
@@ -30,10 +30,11 @@ export interface RoleTable {
 
 /** Reads the `config` key. A bad entry spoils only itself; a bad document throws. */
 export function parseRoleTable(text: string, settings: InjectionSettings): RoleTable {
-  const file = parseYaml(text, `ConfigMap ${NAME}, key config`, { scalarsAsText: true });
+  const file = parseRoleFile(text, `ConfigMap ${NAME}, key config`);
   const table = file.value ?? {};
-  if (!isJsonObject(table))
+  if (!isJsonObject(table)) {
     throw file.errorAt([], 'expected an object whose keys are namespace/name');
+  }
 
   // An entry is regional only if it says so, and its role is never completed, as in the original.
   const defaults = { ...settings, regionalSts: false, roleArnPrefix: undefined };
@@ -72,8 +73,8 @@ export class ConfigMapRoles {
   /** Set while the ConfigMap does not parse. The last good entries stay in use. */
   fault: Reason | undefined;
   readonly mirror: Mirror<ConfigMap, string>;
-  #entries: RoleTable['entries'] = new Map();
-  #text = '';
+  #entries: RoleTable['entries'] | undefined;
+  #text: string | undefined;
 
   constructor(client: KubeClient, namespace: string, settings: InjectionSettings, logger: Logger) {
     this.mirror = new Mirror<ConfigMap, string>(client, {
@@ -85,10 +86,16 @@ export class ConfigMapRoles {
     });
   }
 
-  /** Throws `irsa-not-ready` until the ConfigMap has been read once. */
+  /** Whether a version has ever parsed. Until then, nobody knows which accounts have a role. */
+  get loaded(): boolean {
+    return this.#entries !== undefined;
+  }
+
+  /** Throws `irsa-not-ready` until it has loaded. */
   find(namespace: string, name: string): AccountConfig | undefined {
-    if (!this.mirror.synced) {
-      throw new IamKubeError('irsa-not-ready', `the ConfigMap ${NAME} has not been read yet`);
+    if (!this.#entries) {
+      const message = this.fault?.message ?? `the ConfigMap ${NAME} has not been read yet`;
+      throw new IamKubeError('irsa-not-ready', message);
     }
     return this.#entries.get(`${namespace}/${name}`) ?? this.#entries.get(`*/${name}`);
   }

@@ -15,6 +15,9 @@ import {
 
 /** kube-apiserver takes objects of up to 3 MiB, and a review may hold two. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+/** Few pods are larger. Those that are share a budget, as parsing takes many times their size. */
+const USUAL_REVIEW_BYTES = 64 * 1024;
+const MAX_LARGE_BYTES_AT_ONCE = 8 * 1024 * 1024;
 const UNCHANGED: Admission = { allowed: true, patch: [], warnings: [] };
 
 /** Serves /mutate. A review that has a UID always gets a 200, since only then is its reason shown. */
@@ -23,6 +26,8 @@ export function createMutateHandler(
   metrics: WebhookMetrics,
   logger: Logger,
 ): Handler {
+  let largeBytes = 0;
+
   async function decide(review: Review): Promise<Admission> {
     let newPod: NewPod | undefined;
     try {
@@ -43,8 +48,11 @@ export function createMutateHandler(
   return async (request, response) => {
     const started = performance.now();
     let status = 200;
+    let share = 0;
     try {
       checkEnvelope(request);
+      share = budgetShareOf(request, MAX_LARGE_BYTES_AT_ONCE - largeBytes);
+      largeBytes += share;
       const review = parseReview((await readBody(request, MAX_REVIEW_BYTES)).toString());
       const admission = await decide(review);
       metrics.admission(admission);
@@ -55,6 +63,7 @@ export function createMutateHandler(
       logger.warn('review not read', { reason: error.code, error: error.message });
       sendText(response, status, `${describeReason(error)}\n`);
     } finally {
+      largeBytes -= share;
       metrics.request(request.method ?? '', status, performance.now() - started);
     }
   };
@@ -68,6 +77,16 @@ function checkEnvelope({ method, headers }: Request): void {
     const message = 'expected the Content-Type application/json';
     throw new IamKubeError('irsa-review-invalid', message, { details: { status: 415 } });
   }
+}
+
+/** What a review takes of the budget for large ones. Throws `irsa-overloaded` if less is left. */
+function budgetShareOf({ headers }: Request, left: number): number {
+  const bytes = Number(headers['content-length'] ?? MAX_REVIEW_BYTES);
+  // One that is over the limit is never held.
+  if (bytes <= USUAL_REVIEW_BYTES || bytes > MAX_REVIEW_BYTES) return 0;
+  if (bytes <= left) return bytes;
+  const message = 'too many large reviews are under way';
+  throw new IamKubeError('irsa-overloaded', message, { details: { status: 503 } });
 }
 
 function statusOf(error: unknown): number {

@@ -20,18 +20,18 @@ const known = [account('reports', prefixed({ 'role-arn': ROLE })), account('plai
 const podOf = (serviceAccountName) => podWith({ serviceAccountName });
 
 /** Lists wait for `gate`. Lookups get what `lookup` returns, or else a 500. */
-async function start({ gate, lookup, ...options } = {}) {
+async function start({ gate, lookup, configMaps = [], ...options } = {}) {
   const { client } = await startScriptedApi(async (url, response) => {
     if (url.searchParams.has('watch')) return;
     if (url.pathname.includes('/serviceaccounts/')) {
-      const found = lookup?.();
+      const found = await lookup?.();
       response
         .writeHead(found ? 200 : 500)
         .end(JSON.stringify(found ?? { message: 'etcd is down' }));
       return;
     }
     await gate;
-    response.end(listOf(url.pathname.endsWith('/serviceaccounts') ? known : []));
+    response.end(listOf(url.pathname.endsWith('/serviceaccounts') ? known : configMaps));
   });
   const lines = [];
   const logger = createLogger({ write: (text) => lines.push(text), level: 'debug' });
@@ -83,6 +83,40 @@ test('until it is synced it is alive, not ready, and gives no pod a guess', asyn
   expect(await review(podOf('plain'))).toEqual({ uid: 'uid-1', allowed: true });
 });
 
+test('a replica that has never parsed its ConfigMap is not ready, and says why', async () => {
+  const metadata = { namespace: 'eks', name: 'pod-identity-webhook' };
+  const { review, get } = await start({
+    gate: Promise.resolve(),
+    lookup: () => known[1],
+    watchConfigMap: true,
+    configMaps: [{ metadata, data: { config: '{"*/plain": {' } }],
+  });
+  await vi.waitFor(async () => {
+    const metrics = await (await get('/metrics')).text();
+    expect(metrics).toMatch(/_service_accounts 2\n.*_config_map_valid 0\n/s);
+  }, 10_000);
+  expect((await get('/readyz')).status).toBe(503);
+  expect((await review(podOf('plain'))).status.message).toMatch(/^irsa-not-ready: .*config:1:/);
+});
+
+test('holds only so many large reviews, and serves usual ones meanwhile', async () => {
+  let answer;
+  const held = new Promise((resolve) => {
+    answer = resolve;
+  });
+  const lookup = vi.fn(() => held);
+  const { post, review } = await start({ lookup });
+  const large = JSON.stringify(reviewOf(podOf('plain'))).padEnd(5 * 1024 * 1024);
+  const first = post(large);
+  await vi.waitFor(() => expect(lookup).toHaveBeenCalled(), { timeout: 20_000, interval: 5 });
+  const second = await post(large);
+  expect([second.status, await second.text()]).toEqual([503, expect.stringMatching(/^irsa-overl/)]);
+  expect((await review(podWith())).allowed).toBe(true);
+
+  answer(known[1]);
+  expect([(await first).status, (await post(large)).status]).toEqual([200, 200]);
+});
+
 test('when lookups fail it refuses an unknown account, and warns of a plain one', async () => {
   const { review, get } = await start();
   expect(await review(podOf('new'))).toMatchObject({
@@ -102,6 +136,8 @@ test('when lookups fail it refuses an unknown account, and warns of a plain one'
       'pod_identity_webhook_used 1',
       'http_request_count{verb="POST",path="/mutate",code="200"} 2',
       'http_request_latencies_count{verb="POST",path="/mutate"} 2',
+      '# TYPE http_request_duration_microseconds summary',
+      expect.stringMatching(/^http_request_duration_microseconds_sum{verb="POST",.*} [1-9]/),
       'http_request_duration_microseconds_count{verb="POST",path="/mutate"} 2',
     ]),
   );

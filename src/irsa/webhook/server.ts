@@ -8,6 +8,7 @@ import { type KeyPairFiles, watchKeyPair } from '../../serving/key-pair.js';
 import { type Listener, listen } from '../../serving/listener.js';
 import type { Logger } from '../../serving/log.js';
 import { sendMetrics } from '../../serving/metrics.js';
+import { Parts } from '../../serving/parts.js';
 import { Accounts } from './accounts.js';
 import { createAdmitter } from './admit.js';
 import { watchAgentAccounts } from './agent-accounts.js';
@@ -51,16 +52,15 @@ export interface IrsaWebhook {
 /** Listens at once. Until its caches are full it is not ready, and answers by live lookups. */
 export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<IrsaWebhook> {
   const { client, address, namespace, logger, settings = DEFAULT_SETTINGS } = options;
-  const followers: { stop(): void }[] = [];
+  const parts = new Parts();
   let secure: Listener | undefined;
   let plain: Listener | undefined;
   let keyPair: KeyPair;
   let closed = false;
 
-  async function close(): Promise<void> {
+  function close(): Promise<void> {
     closed = true;
-    await Promise.all([secure?.close(), plain?.close()]);
-    for (const follower of followers) follower.stop();
+    return parts.close();
   }
   function onRenewed(renewed: KeyPair): void {
     keyPair = renewed;
@@ -80,9 +80,9 @@ export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<Irs
   const graceMs = options.lookupGraceMs;
   const accounts = new Accounts({ client, settings, graceMs, onLookup: metrics.lookup, logger });
   const mirrors = configMap ? [accounts.mirror, configMap.mirror] : [accounts.mirror];
-  followers.push(...mirrors);
+  for (const mirror of mirrors) own(parts, mirror);
   // Readiness survives a lost watch: every replica loses it together, and the cache still serves.
-  const isReady = (): boolean => !closed && mirrors.every((mirror) => mirror.synced);
+  const isReady = (): boolean => !closed && accounts.mirror.synced && (configMap?.loaded ?? true);
   const probes: Routes = {
     '/healthz': (_, response) => sendText(response, 200, 'ok'),
     '/readyz': (_, response) =>
@@ -90,23 +90,24 @@ export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<Irs
   };
 
   try {
-    const agentAccounts = file ? watchAgentAccounts(file, logger) : undefined;
-    if (agentAccounts) followers.push(agentAccounts);
+    const agentAccounts = file ? own(parts, watchAgentAccounts(file, logger)) : undefined;
     const admit = createAdmitter({ accounts, configMap, agentAccounts }, settings);
     const handler = route({ ...probes, '/mutate': createMutateHandler(admit, metrics, logger) });
-    const first = await followCertificate(options, onRenewed, followers);
+    const first = await followCertificate(options, onRenewed, parts);
     keyPair = first;
-    const { port, tls } = options;
-    secure = await listen({ address, port, keyPair, tls, handler, logger });
+    const { port, metricsPort, tls } = options;
+    secure = parts.own(await listen({ address, port, keyPair, tls, handler, logger }));
     if (keyPair !== first) secure.updateTls(keyPair);
 
-    if (options.metricsPort !== undefined) {
+    if (metricsPort !== undefined) {
       const routes: Routes = {
         ...probes,
         '/metrics': (_, response) => sendMetrics(response, metrics.registry),
       };
       if (options.debugHandlers) routes['/debug/alpha/cache'] = dumpCache(accounts);
-      plain = await listen({ address, port: options.metricsPort, handler: route(routes), logger });
+      plain = parts.own(
+        await listen({ address, port: metricsPort, handler: route(routes), logger }),
+      );
     }
   } catch (error) {
     await close();
@@ -127,17 +128,19 @@ export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<Irs
 async function followCertificate(
   { certificate, client, namespace, logger }: IrsaWebhookOptions,
   onRenewed: (pair: KeyPair) => void,
-  followers: { stop(): void }[],
+  parts: Parts,
 ): Promise<KeyPair> {
   if ('cert' in certificate) return certificate;
   if ('certFile' in certificate) {
-    const files = watchKeyPair(certificate, logger, onRenewed);
-    followers.push(files);
-    return files.current;
+    return own(parts, watchKeyPair(certificate, logger, onRenewed)).current;
   }
   const keeper = new CertificateKeeper({ ...certificate, client, namespace, onRenewed, logger });
-  followers.push(keeper);
-  return keeper.start();
+  return own(parts, keeper).start();
+}
+
+function own<T extends { stop(): void }>(parts: Parts, follower: T): T {
+  parts.own({ close: () => follower.stop() });
+  return follower;
 }
 
 type Routes = Record<`/${string}`, Handler>;

@@ -26,8 +26,13 @@ export const irsaCodes = {
     fix: 'Create the account, then recreate the pod.',
   },
   'irsa-not-ready': {
-    cause: 'The webhook has not read its ConfigMap yet, so the pod was refused.',
-    fix: 'Probe /readyz for readiness, and let the webhook list and watch that ConfigMap.',
+    cause:
+      'The webhook has not yet read a version of its ConfigMap that parses, so it refused the pod.',
+    fix: 'Correct the ConfigMap, let the webhook list and watch it, and probe /readyz for readiness.',
+  },
+  'irsa-overloaded': {
+    cause: 'The webhook already holds as many large reviews as it may.',
+    fix: 'Retry, as controllers do. If it lasts, find out what else is calling the webhook.',
   },
   'irsa-secret-foreign': {
     cause: "The Secret for the webhook's certificate holds someone else's data, which is kept.",
