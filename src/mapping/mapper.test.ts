@@ -83,10 +83,16 @@ test('a role with a path yields to a pathless entry in a later backend, but not 
   ]);
 });
 
-test('while a backend loads, the others answer, and a stranger is told to wait', async () => {
+test('while a backend loads, only earlier ones and the config file answer', async () => {
   const loading = { mode: 'CRD', index: undefined };
   const loaded = await backendOf({ mapUsers: [{ userarn: user('a') }] });
-  expect(await across(user('a'), loading, loaded)).toEqual([user('a')]);
+  expect(await across(user('a'), loaded, loading)).toEqual([user('a')]);
+  expect(await across(user('a'), loading, loaded)).toBe('mapping-not-loaded');
+  expect(await across(user('a'), loading, { ...loaded, mode: 'MountedFile' })).toEqual([user('a')]);
+  const byAccount = { ...(await backendOf({ mapAccounts: ACCOUNT })), mode: 'MountedFile' };
+  expect(await across(user('a'), loading, byAccount)).toBe('mapping-not-loaded');
+  const withPath = await backendOf({ mapRoles: [{ rolearn: role('team/a') }] });
+  expect(await across(session('a'), withPath, loading)).toBe('mapping-not-loaded');
   expect(await mapIdentity(identityOf(user('b')), [loading, loaded])).toMatchObject({
     kind: 'unavailable',
     reason: { code: 'mapping-not-loaded' },

@@ -34,13 +34,17 @@ interface Hit {
   readonly entry: Entry;
 }
 
-/** Tries the backends in order. One that has not loaded is passed over. */
+/** Tries the backends in order. Only the config file may answer ahead of one that is loading. */
 export async function mapIdentity(
   identity: AwsIdentity,
   backends: readonly Backend[],
   resolvePrivateDns?: PrivateDnsResolver,
 ): Promise<Mapped | Refusal> {
   const hit = findEntry(identity, backends);
+  const waiting = awaited(hit, backends)?.mode;
+  if (waiting) {
+    return unavailable('mapping-not-loaded', `${waiting} has not loaded yet`, { backend: waiting });
+  }
   if (!hit) return unmapped(identity, backends);
 
   const { backend, entry } = hit;
@@ -105,12 +109,16 @@ function refuse({ backend, entry }: Hit, code: Refusal['reason']['code'], fault:
   return denied(code, `the entry at ${place} ${fault}`, { backend: backend.mode, entry: place });
 }
 
+/** A backend that has not loaded, and might map the caller differently once it has. */
+function awaited(hit: Hit | undefined, backends: readonly Backend[]): Backend | undefined {
+  // Those whom the config file names are the way back in while the API server is away.
+  if (hit?.backend.mode === 'MountedFile' && hit.entry.match !== 'account') return undefined;
+  const isFinal = hit && hit.entry.match !== 'role-with-path';
+  const rivals = isFinal ? backends.slice(0, backends.indexOf(hit.backend)) : backends;
+  return rivals.find(({ index }) => !index);
+}
+
 function unmapped(identity: AwsIdentity, backends: readonly Backend[]): Refusal {
-  const waiting = backends.find(({ index }) => !index);
-  if (waiting) {
-    const { mode } = waiting;
-    return unavailable('mapping-not-loaded', `${mode} has not loaded yet`, { backend: mode });
-  }
   const modes = backends.map(({ mode }) => mode).join(', ');
   return denied('identity-not-mapped', `${quote(identity.canonicalArn)} has no entry in ${modes}`);
 }

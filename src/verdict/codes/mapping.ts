@@ -6,7 +6,7 @@ export const mappingCodes = {
     fix: 'Run `iamkube explain arn ARN` for the nearest miss, or add an entry with `iamkube add`.',
   },
   'mapping-not-loaded': {
-    cause: 'No loaded backend maps the caller, and another backend has not loaded yet.',
+    cause: 'A backend that may decide who the caller is has not loaded yet.',
     fix: "Try again. If it lasts, check the server's access to the Kubernetes API.",
   },
   'mapping-not-an-instance': {
