@@ -113,7 +113,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'the proxy during outages', (programs)
     await deleted.remove();
 
     await world.cluster.etcd.stop();
-    await expectOutage([...good, ...bad], /^cluster-unavailable: .*API server/);
+    await expectOutage([...good, ...bad], /^cluster-unavailable: .*storage/);
     expect(await statusOf(issuer.token())).toBe(201);
     await world.cluster.etcd.start();
     for (const token of good) await becomes(token, 201);

@@ -65,7 +65,7 @@ async function startUpstream(overrides) {
     : https.createServer({ ...keyPair, maxHeaderSize: 1 << 20 });
   server.on('request', async (request, response) => {
     const body = await text(request).catch(() => undefined);
-    if (request.url.endsWith('/selfsubjectreviews')) return upstream.whoAmI(request, response);
+    if (/\/selfsubject\w+$/.test(request.url)) return upstream.whoAmI(request, response);
     if (request.url.endsWith('/subjectaccessreviews')) {
       const { spec } = JSON.parse(body);
       upstream.reviews.push(spec);

@@ -6,11 +6,11 @@ import { SingleFlight } from '../net/single-flight.js';
 import type { Logger } from '../serving/log.js';
 import { IamKubeError, messageOf } from '../verdict/error.js';
 import { type Unavailable, unavailable } from '../verdict/verdict.js';
+import { type Finding, probeImpersonation } from './probe.js';
 
-const PROBE_USER = 'iamkube:impersonation-probe';
-const PROBE_PATH = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
-const PROBE_TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
+/** A 404 may come from a gateway that is still starting, so it is not believed for long. */
+const UNPROVEN_RECHECK_MS = 2000;
 const RECHECK_MS = 60_000;
 
 export const CREDENTIAL_REFUSED = unavailable(
@@ -18,17 +18,28 @@ export const CREDENTIAL_REFUSED = unavailable(
   "the API server answered 401 to the proxy's own credential",
 );
 const NOT_CHECKED = unavailable('upstream-unavailable', 'the API server has not been checked yet');
+const DROPPED = unavailable(
+  'impersonation-ignored',
+  'asked to impersonate another user, the upstream answered as if to the proxy itself',
+);
+const FAULTS: Record<Finding, Unavailable | undefined> = {
+  honoured: undefined,
+  unknown: undefined,
+  dropped: DROPPED,
+  'credential-refused': CREDENTIAL_REFUSED,
+};
 
 export function unreachable(error: unknown): Unavailable {
   return unavailable('upstream-unavailable', messageOf(error));
 }
 
-/** The way to the API server, which is open only while impersonation is known to work. */
+/** The way to the API server, which opens once it has answered, unless it drops impersonation. */
 export class Upstream {
   readonly #cluster: KubeClient;
   readonly #logger: Logger;
   readonly #probes = new SingleFlight<void>();
   #fault: Unavailable | undefined = NOT_CHECKED;
+  #finding: Finding | undefined;
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
 
@@ -55,11 +66,11 @@ export class Upstream {
   probe(): Promise<void> {
     return this.#probes.run('', async () => {
       clearTimeout(this.#timer);
-      const fault = await this.#ask();
+      const outcome = await probeImpersonation(this.#cluster).catch(unreachable);
       if (this.#stopped) return;
-      // An outage does not undo a good result: each request finds that out for itself.
-      if (this.#fault || fault?.reason.code === 'impersonation-ignored') this.#record(fault);
-      this.#timer = setTimeout(() => this.probe(), this.#fault ? RETRY_MS : RECHECK_MS).unref();
+      this.#record(outcome);
+      const recheckMs = this.#finding === 'honoured' ? RECHECK_MS : UNPROVEN_RECHECK_MS;
+      this.#timer = setTimeout(() => this.probe(), this.#fault ? RETRY_MS : recheckMs).unref();
     });
   }
 
@@ -78,29 +89,22 @@ export class Upstream {
     clearTimeout(this.#timer);
   }
 
-  async #ask(): Promise<Unavailable | undefined> {
-    try {
-      const { status, body } = await this.#cluster.exchange('POST', PROBE_PATH, {
-        headers: { 'impersonate-user': PROBE_USER },
-        body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
-        timeoutMs: PROBE_TIMEOUT_MS,
-      });
-      // A 403 that names the user is proof too, so the proxy needs no permission for this.
-      if ((status < 300 || status === 403) && body.includes(PROBE_USER)) return undefined;
-      if (status === 401) return CREDENTIAL_REFUSED;
-      const message = `asked who ${PROBE_USER} is, the upstream answered ${status} without that name`;
-      return unavailable(status < 300 ? 'impersonation-ignored' : 'upstream-unavailable', message);
-    } catch (error) {
-      return unreachable(error);
-    }
-  }
+  #record(outcome: Finding | Unavailable): void {
+    const finding = typeof outcome === 'string' ? outcome : undefined;
+    const fault = typeof outcome === 'string' ? FAULTS[outcome] : outcome;
+    // Once headers were seen to be dropped, only proof of the opposite opens the way again.
+    if (this.#fault === DROPPED && finding !== 'honoured') return;
+    // An outage does not close it: each request finds that out for itself.
+    if (!this.#fault && fault && fault !== DROPPED) return;
 
-  #record(fault: Unavailable | undefined): void {
-    if (!fault) this.#logger.info('upstream honours impersonation');
-    else if (fault.reason.message !== this.#fault?.reason.message) {
+    if (fault && fault.reason.message !== this.#fault?.reason.message) {
       const { code, message } = fault.reason;
       this.#logger.error('upstream unusable', { reason: code, error: message });
+    } else if (finding !== this.#finding) {
+      if (finding === 'honoured') this.#logger.info('upstream honours impersonation');
+      if (finding === 'unknown') this.#logger.warn('upstream does not say whom it sees');
     }
     this.#fault = fault;
+    this.#finding = finding;
   }
 }
