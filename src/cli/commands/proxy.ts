@@ -1,35 +1,19 @@
 import type { Command } from 'commander';
-import type { AwsIamService, AwsIamServiceOptions } from '../../authn/aws-iam-service.js';
-import { createChain } from '../../authn/chain.js';
-import { watchRevocations } from '../../authn/revocation/revocations.js';
 import { KubeClient } from '../../kube/client.js';
 import { startProxy } from '../../proxy/server.js';
 import { Parts } from '../../serving/parts.js';
 import { IamKubeError } from '../../verdict/error.js';
-import {
-  type AuthnFlags,
-  addAuthnFlags,
-  chainOptionsFrom,
-  hasTokenMethod,
-} from '../authn-flags.js';
-import { addExamples, booleanFlag, duration, port } from '../flags.js';
+import { chainOptionsFrom, hasTokenMethod } from '../authn-flags.js';
+import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
+import { addExamples, duration, port } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
-import {
-  addCrlFlag,
-  addRevocationFlags,
-  type RevocationFlags,
-  revocationOptionsOf,
-} from '../revocation-flags.js';
+import { addCrlFlag, addRevocationFlags } from '../revocation-flags.js';
 import { addServingFlags, type ServingFlags, servingOptionsFrom } from '../serving-flags.js';
 
-interface ProxyFlags extends AuthnFlags, ServingFlags, RevocationFlags, LogFlags {
+interface ProxyFlags extends ChainFlags, ServingFlags, LogFlags {
   kubeconfig?: string;
   context?: string;
-  awsConfig?: string;
-  awsSsoRoleMatch?: boolean;
-  stsEndpoint?: string;
-  stsCacheTtl?: number;
   metricsPort?: number;
   metricsBindAddress?: string;
   shutdownDelayDuration?: number;
@@ -42,11 +26,11 @@ export function define(command: Command, io: Io): void {
     .option('--kubeconfig <file>', "the cluster to forward to (default: kubectl's, or the pod's)")
     .option('--context <name>', 'context of that kubeconfig');
   addServingFlags(command.optionsGroup('Serving:'));
-  addAuthnFlags(command.optionsGroup('Authentication:'))
-    .option('--aws-config <file>', 'accept AWS IAM tokens, by an aws-iam-authenticator config file')
-    .addOption(booleanFlag('--aws-sso-role-match', "that tool's SSORoleMatch feature gate"))
-    .option('--sts-endpoint <url>', 'connect here for STS: a VPC endpoint or the sandbox')
-    .option('--sts-cache-ttl <duration>', "reuse of STS's answer (default: 30s)", duration);
+  addMethodFlags(command.optionsGroup('Authentication:')).option(
+    '--sts-cache-ttl <duration>',
+    "reuse of STS's answer (default: 30s)",
+    duration,
+  );
   addCrlFlag(addRevocationFlags(command.optionsGroup('Revocation:')));
   addLogFlags(command.optionsGroup('Operation:'))
     .option('--metrics-port <port>', 'serve /metrics, /healthz and /readyz over HTTP', port)
@@ -74,45 +58,26 @@ async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
     const example = '--oidc-issuer-url, --client-ca-file or --aws-config';
     throw new IamKubeError('usage', `no authentication method is on; give one, such as ${example}`);
   }
-  const lists = revocationOptionsOf(flags);
   const serving = await servingOptionsFrom(flags);
   const { kubeconfig, context, metricsPort, metricsBindAddress = serving.address } = flags;
 
   const cluster = parts.own(KubeClient.from({ env, kubeconfig, context }));
-  const lent = { cluster, env, logger };
-  const revocations = lists && parts.own(await watchRevocations({ ...lists, ...lent }));
-  const aws = flags.awsConfig ? parts.own(await startAws(flags.awsConfig, flags, lent)) : undefined;
-  // The chain would close what it is given, but only once it has started.
-  const authenticators = aws && [{ ...aws, close: undefined }];
-  const chain = parts.own(await createChain({ ...methods, ...lent, authenticators, revocations }));
-
+  const started = await startChain(flags, { cluster, env, logger }, parts);
   const proxy = await startProxy({
-    chain,
-    revocations,
+    ...started,
     cluster,
     serving,
     operations:
       metricsPort === undefined ? undefined : { address: metricsBindAddress, port: metricsPort },
-    waitingFor: () => aws?.waitingFor() ?? [],
     logger,
   });
   logger.info('proxy listening', {
     url: proxy.url,
     metrics: proxy.operationsUrl,
     upstream: cluster.connection.server.origin,
-    methods: chain.methods,
+    methods: started.chain.methods,
   });
   await stopRequested;
   logger.info('proxy stopping');
   await proxy.close({ delayMs: flags.shutdownDelayDuration, drainMs: flags.shutdownDrainDuration });
-}
-
-async function startAws(
-  configPath: string,
-  flags: ProxyFlags,
-  lent: AwsIamServiceOptions,
-): Promise<AwsIamService> {
-  const { awsIamFromConfig } = await import('../aws-iam.js');
-  const { stsEndpoint, stsCacheTtl: cacheTtlMs, awsSsoRoleMatch: ssoRoleMatch } = flags;
-  return awsIamFromConfig(configPath, { ...lent, stsEndpoint, cacheTtlMs, ssoRoleMatch });
 }

@@ -1,38 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { createChain } from '../../authn/chain.js';
-import { watchRevocations } from '../../authn/revocation/revocations.js';
 import { explainWithChain } from '../../explain/chain.js';
 import { describeCredential } from '../../explain/credential.js';
 import type { Step } from '../../explain/step.js';
 import { KubeClient } from '../../kube/client.js';
 import { Parts } from '../../serving/parts.js';
-import {
-  type AuthnFlags,
-  addAuthnFlags,
-  chainOptionsFrom,
-  hasTokenMethod,
-  needsCluster,
-} from '../authn-flags.js';
-import { awsIamFromConfig } from '../aws-iam.js';
+import { chainOptionsFrom, hasTokenMethod, needsCluster } from '../authn-flags.js';
+import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
 import { readCredential } from '../credential-input.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
-import {
-  addCrlFlag,
-  addRevocationFlags,
-  type RevocationFlags,
-  revocationOptionsOf,
-} from '../revocation-flags.js';
+import { addCrlFlag, addRevocationFlags } from '../revocation-flags.js';
 import { terminalOf } from '../terminal.js';
 import { printSteps } from './print.js';
 
 /** How long to wait for mappings and revocations that come from the cluster. */
 const LOAD_MS = 10_000;
 
-interface Flags extends AuthnFlags, RevocationFlags {
-  awsConfig?: string;
-  stsEndpoint?: string;
+interface Flags extends ChainFlags {
   kubeconfig?: string;
   context?: string;
   output: string;
@@ -44,10 +29,8 @@ export function define(command: Command, io: Io): void {
     .addOption(outputFlag('text', 'json'))
     .optionsGroup("The chain's flags, as for `iamkube proxy`:")
     .option('--kubeconfig <file>', 'the cluster, for methods that look something up')
-    .option('--context <name>', 'context of that kubeconfig')
-    .option('--aws-config <file>', 'check AWS tokens by this server config file')
-    .option('--sts-endpoint <url>', 'reach STS here, keeping the signed Host');
-  addCrlFlag(addRevocationFlags(addAuthnFlags(command)));
+    .option('--context <name>', 'context of that kubeconfig');
+  addCrlFlag(addRevocationFlags(addMethodFlags(command)));
   addExamples(
     command,
     'iamkube token -i prod | iamkube explain token',
@@ -72,23 +55,15 @@ async function askChain(
   { env }: Io,
 ): Promise<Step[] | undefined> {
   const options = chainOptionsFrom(flags);
-  const lists = revocationOptionsOf(flags);
-  const { awsConfig, stsEndpoint, kubeconfig, context } = flags;
+  const { awsConfig, revocationConfigmap, kubeconfig, context } = flags;
   if (!hasTokenMethod(options) && !options.clientCaFile && !awsConfig) return undefined;
 
   const parts = new Parts();
   try {
-    const live = kubeconfig || context || needsCluster(options) || lists?.configMap;
+    const live = kubeconfig || context || needsCluster(options) || revocationConfigmap;
     const cluster = live ? parts.own(KubeClient.from({ env, kubeconfig, context })) : undefined;
-    const revocations = lists && parts.own(await watchRevocations({ ...lists, cluster }));
-    const aws = awsConfig
-      ? await awsIamFromConfig(awsConfig, { env, cluster, stsEndpoint })
-      : undefined;
-    const authenticators = aws && [parts.own(aws)];
-    const chain = parts.own(
-      await createChain({ ...options, authenticators, cluster, revocations, env }),
-    );
-    const loading = (): boolean => revocations?.ready === false || !!aws?.waitingFor().length;
+    const { chain, revocations, waitingFor } = await startChain(flags, { cluster, env }, parts);
+    const loading = (): boolean => revocations?.ready === false || waitingFor().length > 0;
     for (const deadline = Date.now() + LOAD_MS; loading() && Date.now() < deadline; )
       await sleep(20);
     return await explainWithChain(credential, chain);
