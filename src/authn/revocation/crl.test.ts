@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { x509 } from '../../pki/x509.js';
 import { crlCheck } from './crl-check.js';
 import { parseCrlFile } from './crl-file.js';
+import { encode, TAG } from './der.js';
 import { accepted, crlOf, derOf, holderOf, newCa, newClient } from './revocation.fixture.js';
 
 const root = await newCa('root');
@@ -78,6 +79,11 @@ describe('refuses', () => {
     ['an empty file', () => '', 'crl:1: holds no CRL'],
     ['a certificate alone', () => root.cert, 'holds no CRL'],
     ['cut PEM', async () => `\n${(await crlOf(root, [])).slice(0, 90)}`, 'crl:2: this PEM block'],
+    [
+      'a million empty fields, before it has read them all',
+      () => encode(TAG.sequence, encode(TAG.sequence, Buffer.alloc(2_000_001))),
+      'unexpected DER structure',
+    ],
     ['cut DER', async () => derOf(await crlOf(root, [gone])).subarray(0, -1), 'cut short'],
   ])('%s', async (_, content, message) => {
     await expect(parse(await content())).rejects.toThrow(message);

@@ -40,6 +40,8 @@ const GENERALIZED_TIME = 0x18;
 const EXPLICIT_0 = 0xa0;
 /** A tag and length, a serial number and a date. */
 const MIN_ENTRY_BYTES = 20;
+/** Of the signed part of a certificate. That of a CRL has fewer. */
+const MAX_FIELDS = 10;
 const ENTRIES_PER_TURN = 4096;
 
 /** Reads a CertificateList (RFC 5280, section 5.1) that one of `authorities` has signed. */
@@ -85,7 +87,11 @@ function fieldsOf({ raw }: X509Certificate): Element[] {
 }
 
 function withoutVersion(sequence: Element | undefined, versionTag: number): Element[] {
-  const fields = [...membersOf(sequence)];
+  const fields: Element[] = [];
+  // A CRL's signature has not been checked yet, and a forgery could hold millions of fields.
+  for (const field of membersOf(sequence)) {
+    if (fields.push(field) > MAX_FIELDS) throw new Error('unexpected DER structure');
+  }
   return fields[0]?.tag === versionTag ? fields.slice(1) : fields;
 }
 

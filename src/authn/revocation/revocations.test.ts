@@ -1,8 +1,11 @@
 import { appendFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir, scratchFile } from '../../../e2e/support/scratch.js';
 import { accepted, crlOf, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
 import { watchRevocations } from './revocations.js';
+
+vi.mock('node:fs/promises', { spy: true });
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 
@@ -32,6 +35,25 @@ test('follows a file, and keeps the last good list while it is broken, empty or 
   }
   renameSync(scratchFile('next', HEADER), file);
   await eventually(() => expect([codeFor(accepted()), fault()]).toEqual([undefined, '']));
+});
+
+test('reads a change again if the process was out of file descriptors', async () => {
+  const file = scratchFile('list', HEADER);
+  const { codeFor, fault } = await watch({ file });
+  readFile.mockRejectedValueOnce(Object.assign(new Error('too many files'), { code: 'EMFILE' }));
+  appendFileSync(file, 'user alice\n');
+  await eventually(() => expect([codeFor(accepted()), fault()]).toEqual(['revoked', '']));
+});
+
+test('tells every listener, though one throws', async () => {
+  const file = scratchFile('list', HEADER);
+  const { revocations, fault } = await watch({ file });
+  const told = vi.fn();
+  revocations.onChange(() => JSON.parse('oops'));
+  revocations.onChange(told);
+  appendFileSync(file, 'user alice\n');
+  await eventually(() => expect(told).toHaveBeenCalled());
+  expect(fault()).toBe('');
 });
 
 test('follows a CRL, and keeps it when a forgery replaces it', async () => {

@@ -65,6 +65,15 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
     for (const stop of stops) stop();
   };
 
+  /** One listener that throws must not keep the others from ending what was revoked. */
+  function tell(listener: () => void): void {
+    try {
+      listener();
+    } catch (error) {
+      logger.error('revocation listener failed', { error: messageOf(error) });
+    }
+  }
+
   function addSource<T>(name: string, use: (value: T) => Contents): Sink<T> {
     const source: Source = { name, entries: 0, fault: undefined };
     sources.push(source);
@@ -73,7 +82,7 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
         sink.current = value;
         Object.assign(source, use(value), { fault: undefined });
         logger.info('revocations loaded', { source: name, entries: source.entries });
-        for (const listener of listeners) listener();
+        for (const listener of listeners) tell(listener);
       },
       reject(error) {
         const fault = messageOf(error);

@@ -1,0 +1,26 @@
+import { Gauge, type Registry } from 'prom-client';
+import type { RevocationSource } from './revocations.js';
+
+/** `sources` is asked at each scrape. */
+export function addRevocationGauges(
+  registry: Registry,
+  sources: () => readonly RevocationSource[] | undefined,
+): void {
+  const shared = { labelNames: ['source'], registers: [registry] };
+  new Gauge({
+    ...shared,
+    name: 'iamkube_revocation_entries',
+    help: 'Entries in use from each revocation list or CRL file.',
+    collect() {
+      for (const { name, entries } of sources() ?? []) this.labels(name).set(entries);
+    },
+  });
+  new Gauge({
+    ...shared,
+    name: 'iamkube_revocation_source_broken',
+    help: '1 while a source cannot be read, so that an earlier version of it, or none, is in use.',
+    collect() {
+      for (const { name, fault } of sources() ?? []) this.labels(name).set(fault ? 1 : 0);
+    },
+  });
+}
