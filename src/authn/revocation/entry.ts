@@ -77,8 +77,8 @@ function jwtIdValue(text: string): string | undefined {
 }
 
 function subjectValue(issuer: string, subject: string): string {
-  // Issuers differ on the final slash, and people forget it.
-  return `${JSON.stringify(issuer.replace(/\/$/, ''))} ${subject}`;
+  // People forget the final slash, and some of Google's tokens leave out the scheme.
+  return `${JSON.stringify(issuer.replace(/^https:\/\/|\/$/g, ''))} ${subject}`;
 }
 
 function accessKeyValue(text: string): string | undefined {

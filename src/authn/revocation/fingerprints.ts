@@ -1,19 +1,19 @@
-// If (r, s) is a valid ECDSA signature then so is (r, n - s). Whoever holds a certificate from an
-// EC CA can therefore make a twin, which verifies just as well and has another fingerprint.
-import { createHash, type X509Certificate } from 'node:crypto';
-import { contentOf, elementsOf, encode, encodeInteger, membersOf, TAG } from './der.js';
-
-/** The order n of each curve that Kubernetes accepts, from FIPS 186-4, appendix D. */
-const CURVE_ORDERS: Readonly<Record<string, bigint>> = {
-  secp224r1: 0xffffffffffffffffffffffffffff16a2e0b8f03e13dd29455c5c2a3dn,
-  prime256v1: 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551n,
-  secp384r1:
-    0xffffffffffffffffffffffffffffffffffffffffffffffffc7634d81f4372ddf581a0db248b0a77aecec196accc52973n,
-  secp521r1:
-    0x1fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffa51868783bf2f966b7fcc0148f709a5d03bb5c9b8899c47aebb6fb71e91386409n,
-};
+// A fingerprint covers the signature, which the holder of a certificate can rewrite without a key:
+// ECDSA's (r, s) verifies as (r, n - s) too, and OpenSSL takes RSA-PSS without its leading zeros.
+// Such a twin has another fingerprint, so a certificate is looked up in every form.
+import { createHash, generateKeyPairSync, type KeyObject, type X509Certificate } from 'node:crypto';
+import {
+  contentOf,
+  type Element,
+  elementsOf,
+  encode,
+  encodeInteger,
+  membersOf,
+  TAG,
+} from './der.js';
 
 const known = new WeakMap<X509Certificate, string[]>();
+const orders = new Map<string, bigint>();
 
 /** The SHA-256 fingerprints, in lower-case hex, of every form that a certificate can take. */
 export function fingerprintsOf(
@@ -22,28 +22,56 @@ export function fingerprintsOf(
 ): string[] {
   let fingerprints = known.get(certificate);
   if (!fingerprints) {
-    const curve = issuer?.publicKey.asymmetricKeyDetails?.namedCurve;
-    const twin = curve && twinOf(certificate.raw, curve);
-    const forms = twin ? [certificate.raw, twin] : [certificate.raw];
-    fingerprints = forms.map((der) => createHash('sha256').update(der).digest('hex'));
     // Without its issuer it is trusted outright, byte for byte, and has no twin that would pass.
+    const twins = issuer ? twinsOf(certificate.raw, issuer.publicKey) : [];
+    const forms = [certificate.raw, ...twins];
+    fingerprints = forms.map((der) => createHash('sha256').update(der).digest('hex'));
     known.set(certificate, fingerprints);
   }
   return fingerprints;
 }
 
-export function twinOf(der: Buffer, curve: string): Buffer | undefined {
-  const order = CURVE_ORDERS[curve];
-  if (!order) return undefined;
+export function twinsOf(der: Buffer, issuerKey: KeyObject): Buffer[] {
+  const { namedCurve, modulusLength } = issuerKey.asymmetricKeyDetails ?? {};
   const [certificate] = elementsOf(der);
   const fields = [...membersOf(certificate)];
-  const [signature] = elementsOf(contentOf(fields.pop(), TAG.bits).subarray(1));
-  const [r, s] = membersOf(signature);
-  const pair = encode(
-    TAG.sequence,
-    encode(TAG.integer, contentOf(r, TAG.integer)),
-    encodeInteger(order - BigInt(`0x${contentOf(s, TAG.integer).toString('hex')}`)),
+  const signature = contentOf(fields.pop(), TAG.bits).subarray(1);
+  const rest = fields.map(({ whole }) => whole);
+  const signedWith = (other: Buffer): Buffer =>
+    encode(TAG.sequence, ...rest, encode(TAG.bits, Buffer.alloc(1), other));
+
+  if (namedCurve) return [signedWith(mirrored(signature, namedCurve))];
+  return modulusLength ? repadded(signature, Math.ceil(modulusLength / 8)).map(signedWith) : [];
+}
+
+function mirrored(signature: Buffer, curve: string): Buffer {
+  const [r, s] = membersOf(elementsOf(signature).next().value);
+  const pair = [integerOf(r), orderOf(curve) - integerOf(s)];
+  return encode(TAG.sequence, ...pair.map(encodeInteger));
+}
+
+/** The same number, with each other count of leading zeros that fits the key. */
+function repadded(signature: Buffer, keyBytes: number): Buffer[] {
+  const digits = signature.subarray(signature.findIndex((byte) => byte !== 0));
+  const forms = Array.from({ length: keyBytes - digits.length + 1 }, (_, zeros) =>
+    Buffer.concat([Buffer.alloc(zeros), digits]),
   );
-  const signed = fields.map(({ whole }) => whole);
-  return encode(TAG.sequence, ...signed, encode(TAG.bits, Buffer.alloc(1), pair));
+  return forms.filter(({ length }) => length !== signature.length);
+}
+
+/** Node tells a curve's order only inside a key with explicit parameters (RFC 3279, 2.3.5). */
+function orderOf(namedCurve: string): bigint {
+  let order = orders.get(namedCurve);
+  if (!order) {
+    const { publicKey } = generateKeyPairSync('ec', { namedCurve, paramEncoding: 'explicit' });
+    const [key] = elementsOf(publicKey.export({ type: 'spki', format: 'der' }));
+    const [, parameters] = membersOf(membersOf(key).next().value);
+    order = integerOf([...membersOf(parameters)][4]);
+    orders.set(namedCurve, order);
+  }
+  return order;
+}
+
+function integerOf(element: Element | undefined): bigint {
+  return BigInt(`0x${contentOf(element, TAG.integer).toString('hex')}`);
 }

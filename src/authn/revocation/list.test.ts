@@ -1,7 +1,9 @@
-import { generateKeyPairSync, sign, X509Certificate } from 'node:crypto';
+import { constants, generateKeyPairSync, KeyObject, sign, X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { certificateFromDer } from '../../pki/pem.js';
+import { x509 } from '../../pki/x509.js';
 import { elementsOf, encode, membersOf, TAG } from './der.js';
-import { twinOf } from './fingerprints.js';
+import { twinsOf } from './fingerprints.js';
 import { checkList, parseList, sizeOf } from './list.js';
 import { accepted, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
 
@@ -66,7 +68,7 @@ test('a fingerprint in any usual form revokes its certificate, and a CA’s all 
   expect(await revokes(line, holderOf(other, ca))).toBe(true);
 });
 
-test.each(['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1'])(
+test.each(['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1', 'secp256k1'])(
   'the holder cannot escape by turning the signature of a %s CA round',
   async (namedCurve) => {
     const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve });
@@ -76,7 +78,7 @@ test.each(['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1'])(
     const listed = new X509Certificate(
       encode(TAG.sequence, signed.whole, algorithm.whole, signature),
     );
-    const twin = new X509Certificate(twinOf(listed.raw, namedCurve));
+    const twin = new X509Certificate(twinsOf(listed.raw, publicKey)[0]);
     expect(twin.verify(publicKey)).toBe(true);
     expect(twin.fingerprint256).not.toBe(listed.fingerprint256);
 
@@ -84,6 +86,67 @@ test.each(['secp224r1', 'prime256v1', 'secp384r1', 'secp521r1'])(
     expect(await revokes(`certificate ${listed.fingerprint256}`, verdict)).toBe(true);
   },
 );
+
+/** A certificate's three fields, and a function that gives them another signature. */
+function takenApart(pem) {
+  const [signed, algorithm, bits] = membersOf(
+    elementsOf(new X509Certificate(pem).raw).next().value,
+  );
+  const signedWith = (signature) =>
+    new X509Certificate(
+      encode(
+        TAG.sequence,
+        signed.whole,
+        algorithm.whole,
+        encode(TAG.bits, Buffer.alloc(1), signature),
+      ),
+    );
+  return { signed, algorithm, bits, signedWith };
+}
+
+test('an RSA-PSS certificate is revoked with or without the leading zero of its signature', async () => {
+  const rsa = { modulusLength: 1024, publicExponent: new Uint8Array([1, 0, 1]) };
+  const signingAlgorithm = { name: 'RSA-PSS', hash: 'SHA-256', saltLength: 32, ...rsa };
+  const keys = await crypto.subtle.generateKey(signingAlgorithm, true, ['sign', 'verify']);
+  const made = await x509.X509CertificateGenerator.createSelfSigned({
+    name: 'CN=a',
+    keys,
+    signingAlgorithm,
+  });
+  const { signed, signedWith } = takenApart(made.toString('pem'));
+  const key = {
+    key: KeyObject.from(keys.privateKey),
+    padding: constants.RSA_PKCS1_PSS_PADDING,
+    saltLength: 32,
+  };
+  let signature;
+  do signature = sign('sha256', signed.whole, key);
+  while (signature[0] !== 0);
+
+  const forms = [signedWith(signature), signedWith(signature.subarray(1))];
+  const issuer = { raw: Buffer.alloc(0), publicKey: KeyObject.from(keys.publicKey) };
+  for (const [listed, shown] of [forms, forms.toReversed()]) {
+    const verdict = accepted({ certificates: [shown, issuer] });
+    expect(await revokes(`certificate ${listed.fingerprint256}`, verdict)).toBe(true);
+  }
+});
+
+test('a certificate in looser BER has the fingerprint of its DER', async () => {
+  const { cert } = await newCa('ca');
+  const { signed, algorithm, bits } = takenApart(cert);
+  const long = ({ tag, content }) => Buffer.from([tag, 0x82, 0, content.length, ...content]);
+  const fields = [signed.whole, long(algorithm), long(bits)];
+  const ber = Buffer.concat([Buffer.from([TAG.sequence, 0x80]), ...fields, Buffer.alloc(2)]);
+  const verdict = accepted({ certificates: [certificateFromDer(ber)] });
+  expect(await revokes(`certificate ${new X509Certificate(cert).fingerprint256}`, verdict)).toBe(
+    true,
+  );
+});
+
+test('an issuer may be named as Google names itself, without the scheme', async () => {
+  const verdict = jwt(NOON, { issuer: 'https://accounts.google.com' });
+  expect(await revokes('subject accounts.google.com u1', verdict)).toBe(true);
+});
 
 test.each([
   ['CRLF and a BOM', `\ufeff${HEADER}user alice\n`.replaceAll('\n', '\r\n')],

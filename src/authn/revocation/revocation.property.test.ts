@@ -1,8 +1,10 @@
+import { X509Certificate } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseCrl } from './crl.js';
 import { elementsOf } from './der.js';
 import { checkList, parseList, sizeOf } from './list.js';
-import { accepted, HEADER } from './revocation.fixture.js';
+import { accepted, crlOf, derOf, HEADER, newCa, newClient } from './revocation.fixture.js';
 
 const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
 const name = fc
@@ -43,6 +45,23 @@ test('a line is an entry, a comment or an error, and is never skipped', () =>
       else expect(outcome).toBe(/^(#.*)?$/.test(line.trim()) ? 0 : 1);
     }),
   ));
+
+test('a CRL with bytes changed, added or dropped is refused, or revokes what it did', async () => {
+  const ca = await newCa('ca');
+  const der = derOf(await crlOf(ca, [await newClient(ca)]));
+  const authorities = [new X509Certificate(ca.cert)];
+  const edit = [fc.nat(der.length), fc.nat(4), fc.uint8Array({ maxLength: 4 })];
+  await fc.assert(
+    fc.asyncProperty(...edit, async (at, dropped, added) => {
+      const bytes = Buffer.concat([der.subarray(0, at), added, der.subarray(at + dropped)]);
+      // An edit that keeps the length costs a signature check, so only some are tried.
+      if (bytes.length === der.length && at % 8 !== 0) return;
+      const outcome = await parseCrl(bytes, authorities).catch((error) => error);
+      if (outcome instanceof Error) expect(outcome.name).toBe('Error');
+      else expect(outcome.serials.size).toBe(1);
+    }),
+  );
+});
 
 test('DER is refused, or split into elements that make up exactly its bytes', () => {
   const byte = fc.oneof(fc.nat(3), fc.constantFrom(0x30, 0x80, 0x81, 0x84, 0xff));
