@@ -55,6 +55,24 @@ test.each([
   expect(evaluate('size(claims.l.filter(a, a.startsWith("x")))', large)).toBe(5000n);
 });
 
+test.each([
+  'claims.l.exists(a, claims.m.exists(b, claims.missing))',
+  'claims.l.all(a, claims.m.all(b, claims.missing))',
+  'claims.l.map(a, claims.m.map(b, claims.missing || true))',
+  'claims.l.map(a, claims.m.map(b, claims.missing && false))',
+])('an error that is swallowed is paid for, in %s', (source) => {
+  const claims = { l: Array(150).fill(1), m: Array(150).fill(1) };
+  expect(() => evaluate(source, claims)).toThrow('costs more than 1000000');
+  expect(() => evaluate(source, { ...claims, missing: false })).not.toThrow();
+});
+
+test.each(['', '0b1', '0o7'])('%j is not a number', (s) => {
+  for (const type of ['int', 'uint', 'double']) {
+    expect(() => evaluate(`${type}(claims.s)`, { s })).toThrow();
+    expect(evaluate(`string(${type}(claims.s))`, { s: '12' })).toBe('12');
+  }
+});
+
 test("JavaScript's own properties are not claims", () => {
   const claims = JSON.parse('{"o": {"__proto__": {"admin": true}}}');
   expect(
@@ -66,4 +84,9 @@ test('a URL that a browser would tidy is an error, not the tidied URL', () => {
   expect(() => evaluate('url(claims.u).getHost()', { u: 'https://good.test\\@evil.test' })).toThrow(
     'normal form',
   );
+});
+
+test('a long chain of alternatives still compiles', () => {
+  const source = Array.from({ length: 200 }, (_, n) => `claims.n == ${n}.0`).join(' || ');
+  expect(compile(source, 'claims', 'bool').evaluate({ n: 199 })).toBe(true);
 });

@@ -5,7 +5,7 @@ import { isJsonObject } from '../../files/json.js';
 import { messageOf } from '../../verdict/error.js';
 import { OWN_PREFIX, registerFunctions } from './functions.js';
 import { EXHAUSTED, Meter } from './meter.js';
-import { METERED, rewrite } from './rewrite.js';
+import { registerWrappers, rewrite } from './rewrite.js';
 
 export interface Expression {
   /** The top-level claims that it selects by name. */
@@ -26,10 +26,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
 const meter = new Meter();
 const base = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
 const ownFunctions = registerFunctions(base, meter);
-base.registerFunction(`${METERED}(A): A`, (value: unknown) => {
-  meter.charge(value);
-  return value;
-});
+registerWrappers(base, meter);
 const environments = {
   claims: base.clone().registerVariable('claims', 'map<string, dyn>'),
   user: base.clone().registerVariable({
@@ -62,8 +59,13 @@ export function compile(source: string, variable: 'claims' | 'user', type?: 'boo
     claimsUsed,
     evaluate(input) {
       meter.reset();
-      const result: unknown = plainErrors(() => program({ [variable]: converted(input) }));
-      // `||` and `exists` may have swallowed the error.
+      let result: unknown;
+      try {
+        result = program({ [variable]: converted(input) });
+      } catch (error) {
+        if (!meter.exhausted) throw plainError(error);
+      }
+      // `||` and `exists` may have swallowed this error, or thrown an earlier one in its place.
       if (meter.exhausted) throw EXHAUSTED;
       return result;
     },

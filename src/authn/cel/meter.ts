@@ -2,7 +2,9 @@
 // The CEL library counts nothing, so every operand is passed through `charge` (see rewrite.ts).
 
 /** kube-apiserver's limit for one expression. A unit is an element, or ten characters. */
-export const COST_LIMIT = 1_000_000;
+const COST_LIMIT = 1_000_000;
+/** Making an error takes about as long as this many units of other work. */
+const ERROR_COST = 100;
 
 export class Meter {
   #spent = 0;
@@ -18,6 +20,16 @@ export class Meter {
   spend(units: number): void {
     this.#spent += units;
     if (this.exhausted) throw EXHAUSTED;
+  }
+
+  /** Pays in advance for an error that an operator such as `||` may swallow. */
+  deposit(): void {
+    this.spend(ERROR_COST);
+  }
+
+  /** There was no error. */
+  refund(): void {
+    if (!this.exhausted) this.#spent -= ERROR_COST;
   }
 
   /** Pays for reading the whole of a value. */
