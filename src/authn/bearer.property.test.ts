@@ -52,7 +52,12 @@ test('a token comes only from one well-formed subprotocol that has company', () 
   );
 });
 
-const anything = fc.jsonValue({ maxDepth: 2 });
+const scalar = fc.oneof(fc.constantFrom(null, true, '1e3', '-1.5'), fc.double(), fc.string());
+const anything = fc.oneof(
+  scalar,
+  scalar.map((value) => [value]),
+  scalar.map((username) => ({ username })),
+);
 
 test('the facts of a JWT are text and real times, whatever its claims', () => {
   const claims = fc.record({

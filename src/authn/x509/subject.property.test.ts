@@ -19,7 +19,7 @@ const algorithm = hex('300506032b6570');
 const time = encode(0x17, Buffer.from('270101000000Z'));
 
 /** Unsigned, which keeps a run cheap: `userOf` reads only the subject. */
-function certificateOf(attributes) {
+function derOf(attributes) {
   const name = sequence(
     ...attributes.map(([type, tag, bytes]) =>
       encode(0x31, sequence(encode(6, hex(TYPES[type])), encode(tag, bytes))),
@@ -33,8 +33,9 @@ function certificateOf(attributes) {
     name,
     publicKey,
   );
-  return new X509Certificate(sequence(body, algorithm, hex('030100')));
+  return sequence(body, algorithm, hex('030100'));
 }
+const certificateOf = (attributes) => new X509Certificate(derOf(attributes));
 
 const type = fc.constantFrom(...Object.keys(TYPES));
 const tricky = fc.constantFrom(
@@ -57,9 +58,9 @@ test('the user is exactly what the attributes say, whatever text they hold', () 
       const valuesOf = (wanted) =>
         attributes.filter(([it]) => it === wanted).map(([, text]) => text);
       const uids = valuesOf('uid');
-      const user = userOf(
-        certificateOf(attributes.map(([it, text]) => [it, 0x0c, Buffer.from(text)])),
-      );
+      const user = userOf({
+        raw: derOf(attributes.map(([it, text]) => [it, 0x0c, Buffer.from(text)])),
+      });
       expect(user).toMatchObject(
         uids.length > 1 || uids[0] === ''
           ? { kind: 'denied' }
