@@ -5,6 +5,7 @@ import { Backends } from '../mapping/sources/backends.js';
 import { readConfigFile } from '../mapping/sources/mounted-file.js';
 import type { Source, SourceObserver } from '../mapping/sources/source.js';
 import { type Logger, silentLogger } from '../serving/log.js';
+import { Parts } from '../serving/parts.js';
 import type { TokenAuthenticator } from './authenticator.js';
 import { type AwsIamOptions, awsIamAuthenticator } from './aws-iam.js';
 import { type AwsIamOverrides, type AwsIamSettings, awsIamSettings } from './aws-iam-settings.js';
@@ -46,31 +47,42 @@ export async function startAwsIam(
   settings: AwsIamSettings,
   options: AwsIamServiceOptions,
 ): Promise<AwsIamService> {
-  const { clusterId, partition, scrubbedAccounts, kubeconfig, master } = settings;
+  const { clusterId, partition, guards, kubeconfig, master } = settings;
   const { env, observer, logger = silentLogger } = options;
-  let ownCluster: KubeClient | undefined;
+  const parts = new Parts();
+  let client = kubeconfig || master ? undefined : options.cluster;
   function cluster(): KubeClient {
-    if (options.cluster && !kubeconfig && !master) return options.cluster;
-    ownCluster ??= new KubeClient(serverContext({ env, kubeconfig, server: master }), env);
-    return ownCluster;
+    client ??= parts.own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env));
+    return client;
   }
 
-  const authenticator = awsIamAuthenticator({
-    ...options,
-    clusterId,
-    partition,
-    scrubbedAccounts,
-    backends: () => backends.current,
+  const authenticator = parts.own(
+    awsIamAuthenticator({
+      ...options,
+      clusterId,
+      partition,
+      scrubbedAccounts: guards.scrubbedAccounts,
+      backends: () => backends.current,
+    }),
+  );
+  const backends: Backends = await Backends.start({
+    ...settings,
+    onConfigEdit: (values) => guards.add(values),
+    cluster,
+    logger,
+    observer,
+  }).catch(async (error: unknown) => {
+    await parts.close();
+    throw error;
   });
-  const backends = await Backends.start({ ...settings, cluster, logger, observer });
   return {
     ...authenticator,
     backends: () => backends.current,
     waitingFor: () =>
       backends.current.filter(({ index }) => !index).map(({ mode }) => `${mode} has not loaded`),
-    async close() {
+    close() {
       backends.close();
-      await Promise.all([authenticator.close(), ownCluster?.close()]);
+      return parts.close();
     },
   };
 }

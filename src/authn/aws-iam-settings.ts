@@ -1,5 +1,5 @@
 // The keys of an aws-iam-authenticator config file that decide who signs in.
-import { isAccountId, parseArn, parsePrincipal } from '../aws/arn.js';
+import { parseArn, parsePrincipal } from '../aws/arn.js';
 import type { Ec2Access, Ec2Limits } from '../aws/ec2-names.js';
 import { PARTITIONS } from '../aws/partitions.js';
 import type { ConfigValue } from '../files/go-config.js';
@@ -9,6 +9,7 @@ import { parseModes } from '../mapping/sources/modes.js';
 import type { ConfigFile } from '../mapping/sources/mounted-file.js';
 import { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
+import { Guards } from './aws-iam-guards.js';
 
 export const MAX_EC2_RATE = 10_000;
 
@@ -28,7 +29,7 @@ export interface AwsIamOverrides {
 export interface AwsIamSettings extends BackendSettings {
   clusterId: string;
   partition: string | undefined;
-  scrubbedAccounts: readonly string[];
+  guards: Guards;
   kubeconfig: string | undefined;
   master: string | undefined;
   ec2: Ec2Access & Ec2Limits;
@@ -41,17 +42,18 @@ export function awsIamSettings(configFile: ConfigFile, given: AwsIamOverrides): 
   if (!clusterId) throw configuredId.error('is missing');
   const modes = modesFrom(server.get('backendMode'), given.backendMode);
   const modeFile = server.get('dynamicBackendModePath').text();
+  const guards = new Guards(configFile.values);
   const rate = (key: string): number | undefined => server.get(key).integer(1, MAX_EC2_RATE);
 
   return {
     clusterId,
     partition: given.partition ?? checked(server.get('partition'), isPartition, 'a partition'),
-    scrubbedAccounts: accountsIn(server.get('scrubbedAccounts')),
+    guards,
+    reservedPrefixes: guards.reservedPrefixes,
     configFile,
     modes,
     modeFile,
     dynamicFile: dynamicFileFrom(server, modes.includes('DynamicFile') || modeFile !== undefined),
-    reservedPrefixes: reservedPrefixesIn(server.get('reservedPrefixConfig')),
     ssoRoleMatch: given.ssoRoleMatch,
     kubeconfig: given.kubeconfig ?? server.get('kubeconfig').text(),
     master: given.master ?? server.get('master').text(),
@@ -78,13 +80,6 @@ function checked(
   throw value.error(`${quote(text)} is not ${expected}`);
 }
 
-function accountsIn(value: ConfigValue): string[] {
-  const accounts = value.words() ?? [];
-  const wrong = accounts.find((account) => !isAccountId(account));
-  if (wrong) throw value.error(`${quote(wrong)} is not an account ID of 12 digits`);
-  return accounts;
-}
-
 function modesFrom(value: ConfigValue, given: readonly string[] | undefined): BackendMode[] {
   if (given) return parseModes(given, (fault) => new IamKubeError('usage', fault));
   return parseModes(value.words() ?? ['MountedFile'], (fault) => value.error(fault));
@@ -96,18 +91,4 @@ function dynamicFileFrom(server: ConfigValue, usable: boolean): BackendSettings[
   if (!path) return undefined;
   if (!usable) throw value.error('is set, but DynamicFile is not one of the backends');
   return { path, userIdStrict: server.get('dynamicFileUserIDStrict').flag() };
-}
-
-/** A misspelling here would lift a restriction without a word, so each one is an error. */
-function reservedPrefixesIn(value: ConfigValue): BackendSettings['reservedPrefixes'] {
-  const prefixes: Partial<Record<BackendMode, string[]>> = {};
-  for (const item of value.items()) {
-    item.allowKeys(['backendMode', 'usernamePrefixReserveList']);
-    const name = item.get('backendMode');
-    const list = item.get('usernamePrefixReserveList').texts();
-    for (const mode of parseModes(name.words() ?? [], (fault) => name.error(fault))) {
-      prefixes[mode] = [...(prefixes[mode] ?? []), ...list];
-    }
-  }
-  return prefixes;
 }

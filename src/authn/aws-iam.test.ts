@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile } from '../../e2e/support/scratch.js';
+import { startScriptedApi } from '../kube/api-server.fixture.js';
 import { startSts } from '../sandbox/sts/server.js';
 import { tokenFor } from '../token/token.fixture.js';
 import { createAwsIam } from './aws-iam-service.js';
@@ -14,12 +16,12 @@ beforeAll(async () => {
 });
 afterAll(() => sts.close());
 
-async function start(options) {
-  const path = scratchFile('config.yaml', `clusterID: demo\n${MAPPINGS}`);
+async function start(options, config = `clusterID: demo\n${MAPPINGS}`) {
+  const path = scratchFile('config.yaml', config);
   const aws = await createAwsIam(path, { env: {}, stsEndpoint: sts.url, ...options });
   onTestFinished(aws.close);
   const credentials = sts.credentialsFor(SESSION);
-  return { aws, credentials, signIn: () => aws.authenticateToken(tokenFor(credentials)) };
+  return { aws, path, credentials, signIn: () => aws.authenticateToken(tokenFor(credentials)) };
 }
 
 test('a sign-in carries what revocation needs', async () => {
@@ -66,4 +68,51 @@ test('a resolver that hangs is given up on', async () => {
 test('a config file without a cluster ID is refused', async () => {
   const path = scratchFile('config.yaml', MAPPINGS);
   await expect(createAwsIam(path, { env: {} })).rejects.toThrow('clusterID: is missing');
+});
+
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+const edited = (username, keys) =>
+  JSON.stringify({ server: { mapRoles: [{ rolearn: ROLE, username }], ...keys } });
+
+test('an edit brings its reserved prefixes and scrubbed accounts, and lifts none', async () => {
+  const { path, signIn } = await start();
+  const reservedPrefixConfig = [{ backendMode: 'MountedFile', usernamePrefixReserveList: ['i-'] }];
+  const keys = { reservedPrefixConfig, scrubbedAccounts: ['111122223333'] };
+  const refused = async () => expect((await signIn()).reason?.code).toBe('mapping-reserved-prefix');
+  writeFileSync(path, edited('{{SessionName}}', keys));
+  await eventually(refused);
+
+  writeFileSync(path, edited('node'));
+  const uid = 'aws-iam-authenticator:administrative:node';
+  await eventually(async () => expect((await signIn()).user?.uid).toBe(uid));
+  writeFileSync(path, edited('{{SessionName}}'));
+  await eventually(refused);
+});
+
+test('an edit whose reserved prefixes are misspelt grants nothing new', async () => {
+  const { aws, path, signIn } = await start({ resolvePrivateDns: async () => 'before' });
+  const reservedPrefixConfig = [{ backendMode: 'Mounted', usernamePrefixReserveList: ['i-'] }];
+  writeFileSync(path, edited('{{SessionName}}', { reservedPrefixConfig }));
+  await eventually(() => expect(aws.backends()[0].brokenSections).toContain('mapRoles'));
+  expect((await signIn()).user.username).toBe('before');
+});
+
+test('a long list of scrubbed accounts is read whole', async () => {
+  const others = Array.from({ length: 1000 }, (_, n) => `${200_000_000_000 + n}`);
+  const config = edited('node', { scrubbedAccounts: [...others, '111122223333'] });
+  const { signIn } = await start({ clusterId: 'demo' }, config);
+  expect((await signIn()).user.extra).toEqual({});
+});
+
+test.each([
+  ['DynamicFile', { mapRoles: [{ rolearn: ROLE }] }, 'mapping-not-loaded'],
+  ['MountedFile', { mapAccounts: ['111122223333'] }, 'mapping-not-loaded'],
+  ['MountedFile', { mapRoles: [{ rolearn: ROLE }] }, undefined],
+])('while an earlier backend has not loaded, %s with %j gives %s', async (mode, entries, code) => {
+  const { kubeconfig } = await startScriptedApi((_, response) => response.writeHead(503).end());
+  const dynamicFilePath =
+    mode === 'DynamicFile' ? scratchFile('dynamic.json', JSON.stringify(entries)) : undefined;
+  const server = { backendMode: ['EKSConfigMap', mode], kubeconfig, dynamicFilePath, ...entries };
+  const { signIn } = await start({}, JSON.stringify({ clusterID: 'demo', server }));
+  expect((await signIn()).reason?.code).toBe(code);
 });

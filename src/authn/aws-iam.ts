@@ -30,15 +30,14 @@ export interface AwsIamOptions extends TokenVerifierOptions {
   /** Asked on every request. */
   backends(): readonly Backend[];
   /** Accounts whose ARNs and keys stay out of the uid, the extra, the details and the reasons. */
-  scrubbedAccounts?: readonly string[];
+  scrubbedAccounts?: ReadonlySet<string>;
   /** Answers `{{EC2PrivateDNSName}}`. Without it, entries that use that refuse their callers. */
   resolvePrivateDns?: PrivateDnsResolver;
 }
 
 /** Checks `k8s-aws-v1.` tokens, and gives the same users as aws-iam-authenticator. */
 export function awsIamAuthenticator(options: AwsIamOptions): Required<TokenAuthenticator> {
-  const { backends, resolvePrivateDns } = options;
-  const scrubbedAccounts = new Set(options.scrubbedAccounts);
+  const { backends, scrubbedAccounts, resolvePrivateDns } = options;
   const verifier = createTokenVerifier(options);
 
   async function authenticateToken(token: string): Promise<Verdict> {
@@ -50,7 +49,7 @@ export function awsIamAuthenticator(options: AwsIamOptions): Required<TokenAuthe
     const { identity } = verified;
     const resolve = resolvePrivateDns && ((id: string) => inTime(resolvePrivateDns, id, deadline));
     const mapped = await mapIdentity(identity, backends(), resolve);
-    const scrubbed = scrubbedAccounts.has(identity.accountId);
+    const scrubbed = scrubbedAccounts?.has(identity.accountId) ?? false;
     return mapped.kind === 'mapped'
       ? signedIn(verified, mapped, scrubbed)
       : refused(identity, mapped, scrubbed);

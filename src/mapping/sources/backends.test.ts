@@ -2,10 +2,14 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir } from '../../../e2e/support/scratch.js';
+import { readTextIfPresent } from '../../files/read.js';
 import { eventOf, listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { createLogger } from '../../serving/log.js';
+import { IamKubeError } from '../../verdict/error.js';
 import { Backends } from './backends.js';
 import { readConfigFile } from './mounted-file.js';
+
+vi.mock('../../files/read.js', { spy: true });
 
 const arn = (name) => `arn:aws:iam::111122223333:role/${name}`;
 const roles = (...names) => names.map((name) => ({ rolearn: arn(name), username: name }));
@@ -88,12 +92,39 @@ test('the mode file rules from the start, ignores a bad edit, and yields when de
   expect(usernames()).toEqual(['a']);
   write('modes', '{"backendMode": "DynamicFile Nonsense"}');
   await logs(/backend mode file ignored.*modes:1:2: backendMode: unknown backend/);
+  write('modes', '{"backendMode": "MountedFile"}'.padEnd(64 * 1024 + 1));
+  await logs(/backend mode file ignored.*over the limit of 64 KiB/);
   expect(usernames()).toEqual(['a']);
 
   write('config', config('edited'));
   rmSync(path('modes'));
   await eventually(() => expect(backends.current[0].mode).toBe('MountedFile'));
   await serves('edited');
+});
+
+test('a removed entry does not come back with MountedFile when its file is gone', async () => {
+  const files = { config: config('admin', 'leaver'), dynamic: dynamic('a'), modes: '{}' };
+  const { path, write, serves, logs } = await start(['MountedFile'], files);
+  write('config', config('admin'));
+  await serves('admin');
+  write('modes', '{"backendMode": "DynamicFile"}');
+  await serves('a');
+  rmSync(path('config'));
+  rmSync(path('modes'));
+  await logs(/in use.*DynamicFile.*in use.*MountedFile/s);
+  await serves('admin');
+});
+
+test('an edit is not lost when reading it fails once', async () => {
+  const { path, write, serves, logs } = await start(['MountedFile'], { config: config('a', 'b') });
+  readTextIfPresent.mockImplementation((file) => {
+    if (file !== path('config')) return undefined;
+    readTextIfPresent.mockReset();
+    throw new IamKubeError('file-unreadable', 'too many open files');
+  });
+  write('config', config('a'));
+  await logs(/mappings unreadable.*too many open files/);
+  await serves('a');
 });
 
 const awsAuth = (uid, resourceVersion, mapRoles) => ({

@@ -8,11 +8,12 @@ import { followCrd } from './crd.js';
 import { type DynamicFileOptions, followDynamicFile } from './dynamic-file.js';
 import { followFile, reportArrival } from './follow-file.js';
 import { parseModeFile } from './modes.js';
-import { type ConfigFile, followMountedFile } from './mounted-file.js';
+import { type ConfigFile, followMountedFile, type OnConfigEdit } from './mounted-file.js';
 import { Source, type SourceObserver, type Stop } from './source.js';
 
 /** How long a change of modes waits for a new backend, before it goes ahead without it. */
 const SWITCH_WAIT_MS = 2000;
+const MAX_MODE_FILE_BYTES = 64 * 1024;
 
 export interface BackendSettings {
   /** In the order that they are asked. */
@@ -21,13 +22,15 @@ export interface BackendSettings {
   dynamicFile?: DynamicFileOptions;
   /** A file that, while it exists, replaces `modes`. */
   modeFile?: string;
+  /** Read on every request. */
   reservedPrefixes?: Partial<Record<BackendMode, readonly string[]>>;
   ssoRoleMatch?: boolean;
 }
 
-export interface BackendOptions extends BackendSettings {
+interface BackendOptions extends BackendSettings {
   /** Called only when a backend needs the API server. */
   cluster(): KubeClient;
+  onConfigEdit?: OnConfigEdit;
   logger: Logger;
   observer?: SourceObserver;
 }
@@ -48,8 +51,8 @@ export class Backends {
   /** Resolves once the files are read. It never waits for the API server, which may wait for us. */
   static async start(options: BackendOptions): Promise<Backends> {
     const backends = new Backends(options);
-    if (options.modeFile) await backends.#followModeFile(options.modeFile);
     try {
+      if (options.modeFile) await backends.#followModeFile(options.modeFile);
       if (backends.current.length === 0) await backends.#use(options.modes);
     } catch (error) {
       backends.close();
@@ -66,8 +69,14 @@ export class Backends {
 
   async #followModeFile(path: string): Promise<void> {
     const { modes, logger, observer } = this.#options;
+    let fault: string | undefined;
+    // It is followed even while it is not in use. Started later, it would begin with the entries
+    // that the file had at the start, and keep them if the file were broken or gone by then.
+    await this.#run('MountedFile');
     this.#stopModeFile = await followFile(path, {
+      maxBytes: MAX_MODE_FILE_BYTES,
       onText: async (text) => {
+        fault = undefined;
         const isEdit = this.current.length > 0;
         if (text === undefined) return isEdit ? this.#use(modes) : undefined;
         const file = parseModeFile(text, path);
@@ -75,7 +84,9 @@ export class Backends {
         if (isEdit) reportArrival(observer, 'ModeFile', file.lastUpdatedDateTime);
       },
       onError(error) {
-        logger.error('backend mode file ignored', { error: messageOf(error) });
+        if (messageOf(error) === fault) return;
+        fault = messageOf(error);
+        logger.error('backend mode file ignored', { error: fault });
         observer?.onSourceFault?.('ModeFile', 'broken');
       },
     });
@@ -100,17 +111,18 @@ export class Backends {
 
   async #run(mode: BackendMode): Promise<Source> {
     const { logger, observer, ssoRoleMatch } = this.#options;
-    const reservedPrefixes = this.#options.reservedPrefixes?.[mode];
+    const reservedPrefixes = (): Source['reservedPrefixes'] =>
+      this.#options.reservedPrefixes?.[mode];
     const source = new Source(mode, { logger, observer, ssoRoleMatch, reservedPrefixes });
     this.#running.set(mode, { source, stop: await this.#follow(source) });
     return source;
   }
 
   #follow(source: Source): Stop | Promise<Stop> {
-    const { configFile, dynamicFile, cluster } = this.#options;
+    const { configFile, onConfigEdit, dynamicFile, cluster } = this.#options;
     switch (source.mode) {
       case 'MountedFile':
-        return followMountedFile(source, configFile);
+        return followMountedFile(source, configFile, onConfigEdit);
       case 'EKSConfigMap':
         return followConfigMap(source, cluster());
       case 'CRD':
@@ -123,7 +135,7 @@ export class Backends {
 
   #stopUnused(): void {
     for (const [mode, { source, stop }] of this.#running) {
-      if (!this.#closed && this.current.includes(source)) continue;
+      if (!this.#closed && (mode === 'MountedFile' || this.current.includes(source))) continue;
       stop();
       this.#running.delete(mode);
     }

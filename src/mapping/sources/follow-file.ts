@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { readBytes, readTextIfPresent } from '../../files/read.js';
 import { watchFiles } from '../../files/watch.js';
 import { codeOf, messageOf } from '../../verdict/error.js';
@@ -6,34 +7,48 @@ import { type BackendMode, MAX_MAPPING_FILE_BYTES, type Mappings, SECTIONS } fro
 import type { Work } from '../work.js';
 import type { Source, SourceName, SourceObserver, Stop } from './source.js';
 
-export interface FileFollower {
+const RETRY_MS = 250;
+
+interface FileFollower {
   /** Undefined when there is no such file. Calls never overlap. */
   onText(text: string | undefined): Promise<void>;
   onError(error: unknown): void | Promise<void>;
   /** The text that the caller has read already. */
   known?: string;
+  /** Default: the limit for a file of mappings. */
+  maxBytes?: number;
 }
 
 /** Hands over a file's text now, unless it is known, and then each time that it differs. */
 export async function followFile(path: string, follower: FileFollower): Promise<Stop> {
-  const { onText, onError, known } = follower;
+  const { onText, onError, known, maxBytes = MAX_MAPPING_FILE_BYTES } = follower;
   /** Null when the file was missing, and undefined when nothing is known of it. */
   let seen: string | null | undefined = known;
+  let stopped = false;
 
-  async function read(): Promise<void> {
+  async function read(): Promise<'done' | 'unreadable'> {
     try {
-      const text = readTextIfPresent(path, MAX_MAPPING_FILE_BYTES);
-      if ((text ?? null) === seen) return;
+      const text = readTextIfPresent(path, maxBytes);
+      if ((text ?? null) === seen) return 'done';
       seen = text ?? null;
       await onText(text);
+      return 'done';
     } catch (error) {
       seen = undefined;
       await onError(error);
+      return codeOf(error) === 'file-unreadable' ? 'unreadable' : 'done';
     }
   }
 
   await read();
-  return watchFiles([path], read);
+  const stopWatching = watchFiles([path], async () => {
+    // A read can fail for a moment, as when descriptors run out, and no second change will follow.
+    while (!stopped && (await read()) === 'unreadable') await sleep(RETRY_MS, null, { ref: false });
+  });
+  return () => {
+    stopped = true;
+    stopWatching();
+  };
 }
 
 /** A file saved in another encoding counts as a typo: it grants nothing, yet may still revoke. */
@@ -46,6 +61,16 @@ function* undecodable(mode: BackendMode, path: string, error: unknown): Work<Map
   // ARNs are ASCII, which UTF-16 pads with zeros.
   const text = readBytes(path, MAX_MAPPING_FILE_BYTES).toString('latin1').replaceAll('\0', '');
   yield;
+  return brokenFile(mode, path, text, error);
+}
+
+/** What a file gives that cannot be used: its text may take entries away, and nothing more. */
+export function brokenFile(
+  mode: BackendMode,
+  path: string,
+  text: string,
+  error: unknown,
+): Mappings {
   const reader = new Reader(mode, locateAt(path));
   reader.markBroken(SECTIONS, text);
   reader.error({ offset: 0 }, 'file-invalid', messageOf(error));

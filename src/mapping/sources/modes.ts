@@ -26,7 +26,7 @@ export function parseModes(
   return modes;
 }
 
-export interface ModeFile {
+interface ModeFile {
   readonly modes: readonly BackendMode[];
   readonly lastUpdatedDateTime: string | undefined;
 }

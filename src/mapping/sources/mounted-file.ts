@@ -2,10 +2,13 @@ import { statSync } from 'node:fs';
 import { ConfigValue } from '../../files/go-config.js';
 import { readText } from '../../files/read.js';
 import { IamKubeError } from '../../verdict/error.js';
-import { locateIn } from '../formats/reader.js';
-import { parseConfigMappings, parseServerConfig } from '../formats/server-config.js';
+import { locateIn, unreadable } from '../formats/reader.js';
+import { parseServerConfig, readServerConfig } from '../formats/server-config.js';
+import { readSettings } from '../formats/settings.js';
 import { describePlace, MAX_MAPPING_FILE_BYTES, type Mappings } from '../model.js';
-import { fileFailed, followFile } from './follow-file.js';
+import { readYamlInSteps } from '../syntax/yaml.js';
+import type { Work } from '../work.js';
+import { brokenFile, fileFailed, followFile } from './follow-file.js';
 import type { Source, Stop } from './source.js';
 
 /** The server's config file, as it was at the start. */
@@ -25,8 +28,15 @@ export function readConfigFile(path: string | undefined): ConfigFile {
   return { path, text, values: new ConfigValue(settings), mappings };
 }
 
-/** Serves the config file's mappings, and follows edits to them. Its other keys need a restart. */
-export async function followMountedFile(source: Source, file: ConfigFile): Promise<Stop> {
+/** Sees an edit's other keys before its entries apply. If it throws, the edit counts as broken. */
+export type OnConfigEdit = (values: ConfigValue) => void;
+
+/** Serves the config file's mappings, and follows edits to them. */
+export async function followMountedFile(
+  source: Source,
+  file: ConfigFile,
+  onEdit?: OnConfigEdit,
+): Promise<Stop> {
   const { path, text: known, mappings } = file;
   await source.load(mappings);
   // A pipe can be read only once.
@@ -37,8 +47,21 @@ export async function followMountedFile(source: Source, file: ConfigFile): Promi
       // The Go server runs on without its config file, and this one holds the way back in.
       if (text === undefined) return source.failed(`${path}: no such file`);
       source.reached();
-      await source.load(parseConfigMappings(text, locateIn(text, path)));
+      await source.load(parseEdit(text, path, onEdit));
     },
     onError: (error) => fileFailed(source, path, error),
   });
+}
+
+function* parseEdit(text: string, path: string, onEdit: OnConfigEdit | undefined): Work<Mappings> {
+  const locate = locateIn(text, path);
+  try {
+    const documents = yield* readYamlInSteps(text);
+    const mappings = yield* readServerConfig(documents[0], text, locate);
+    onEdit?.(new ConfigValue(readSettings(documents, text, path)));
+    return mappings;
+  } catch (fault) {
+    if (fault instanceof IamKubeError) return brokenFile('MountedFile', path, text, fault);
+    return unreadable('MountedFile', fault, text, locate);
+  }
 }

@@ -19,8 +19,8 @@ export interface SourceObserver {
   onFileArrival?(source: SourceName, seconds: number): void;
 }
 
-export interface SourceOptions extends IndexOptions {
-  reservedPrefixes?: readonly string[];
+interface SourceOptions extends IndexOptions {
+  reservedPrefixes(): readonly string[] | undefined;
   logger: Logger;
   observer?: SourceObserver;
 }
@@ -28,7 +28,6 @@ export interface SourceOptions extends IndexOptions {
 /** One running backend: what it serves now, and how its last read went. */
 export class Source implements Backend {
   readonly mode: BackendMode;
-  readonly reservedPrefixes: readonly string[] | undefined;
   readonly logger: Logger;
   readonly observer: SourceObserver | undefined;
   /** Resolves once the first read has succeeded or failed. */
@@ -38,11 +37,12 @@ export class Source implements Backend {
   errorCount = 0;
   brokenSections: LoadReport['brokenSections'] = [];
   readonly #store: MappingStore;
+  readonly #reservedPrefixes: SourceOptions['reservedPrefixes'];
   #markTried = (): void => {};
 
   constructor(mode: BackendMode, options: SourceOptions) {
     this.mode = mode;
-    this.reservedPrefixes = options.reservedPrefixes;
+    this.#reservedPrefixes = options.reservedPrefixes;
     this.logger = options.logger;
     this.observer = options.observer;
     this.#store = new MappingStore({ ssoRoleMatch: options.ssoRoleMatch });
@@ -53,6 +53,10 @@ export class Source implements Backend {
 
   get index(): MappingIndex | undefined {
     return this.#store.index;
+  }
+
+  get reservedPrefixes(): readonly string[] | undefined {
+    return this.#reservedPrefixes();
   }
 
   /** Never rejects: a failure keeps what is being served, and gives undefined. */
