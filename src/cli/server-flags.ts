@@ -21,7 +21,7 @@ export interface ServerFlags
   stsCacheTtl?: number;
   stsMaxInFlight?: number;
   stsMaxQueued?: number;
-  healthAddress: string;
+  healthAddress?: string;
   healthPort?: number;
   healthMetrics?: boolean;
   callerCaFile?: string;
@@ -39,7 +39,7 @@ export function addServerFlags(command: Command): Command {
       `where to write kube-apiserver's webhook config (default: ${DEFAULTS.generateKubeconfig})`,
     )
     .addOption(booleanFlag('--kubeconfig-pregenerated', 'leave that file alone'))
-    .option('--health-address <ip>', 'the address of the plain health port', '0.0.0.0')
+    .option('--health-address <ip>', 'the address of the plain health port (default: all)')
     .option('--health-port <port>', `0 turns it off (default: ${DEFAULT_HEALTH_PORT})`, port)
     .addOption(booleanFlag('--health-metrics', 'serve /metrics on the health port too'))
     .option('--caller-ca-file <file>', 'review tokens only for clients that these CAs signed')

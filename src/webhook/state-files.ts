@@ -1,6 +1,6 @@
 // The certificate, key and kubeconfig that `init` and `server` generate, in the Go tool's formats.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { isIPv6 } from 'node:net';
+import { isIP, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { readText, readTextIfPresent } from '../files/read.js';
@@ -29,6 +29,14 @@ export async function ensureKeyPair(
   if (cert !== undefined && key !== undefined) {
     // Loading the pair as the listener will is what checks it.
     watchKeyPair(files, logger, () => {}).stop();
+    const leaf = new X509Certificate(cert);
+    const covered = isIP(hostname)
+      ? leaf.checkIP(hostname)
+      : leaf.checkHost(hostname, { subject: 'never' });
+    if (!covered) {
+      const error = `a client that calls ${hostname} will refuse it; remove the pair to have a new one made`;
+      logger.warn('certificate is for another host', { certPath: certFile, error });
+    }
     return;
   }
   if (cert !== undefined || key !== undefined) {
@@ -53,7 +61,7 @@ export async function ensureKeyPair(
   logger.info('certificate generated', { certPath: certFile, keyPath: keyFile });
 }
 
-export interface WebhookKubeconfig {
+interface WebhookKubeconfig {
   hostname: string;
   port: number;
   /** The serving certificate, which kube-apiserver is to trust. */

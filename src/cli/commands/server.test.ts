@@ -8,7 +8,11 @@ import { runCli } from '../io.fixture.js';
 
 let stateDir;
 beforeAll(async () => {
-  const { cert, key } = await createCertificate({ commonName: 'server', lifetimeMs: 3_600_000 });
+  const { cert, key } = await createCertificate({
+    commonName: 'server',
+    hosts: ['localhost'],
+    lifetimeMs: 3_600_000,
+  });
   stateDir = scratchDir({ 'cert.pem': cert + key, 'key.pem': key });
 });
 
@@ -38,6 +42,9 @@ test.each([
   ['dynamicfilepath: /x', /is set, but DynamicFile is not one of the backends/],
   ['scrubbedAccounts: [12345]', /"12345" is not an account ID/],
   ['ec2DescribeInstancesRoleARN: admin', /is not the ARN of a role/],
+  ['scrubedAccounts: []', /:3:3: .* would guard nothing; write "scrubbedAccounts" under/],
+  ['port: 1\nreservedPrefixConfig: []', /:4:1: .* would guard nothing/],
+  ['port: 1\nserver.scrubbedAccounts: []', /:4:1: .* would guard nothing/],
   ['sourceARN: cluster', /is not an ARN/],
   ['ec2DescribeInstancesQps: 0', /expected a whole number from 1/],
   ['reservedPrefixConfig: [{backendmode: Crd}]', /\[0\].backendmode: unknown backend/],
@@ -56,6 +63,7 @@ test.each([
   [['-v', 'loud'], 'unknown log level "loud"'],
   [['--sts-endpoint=sts'], 'the STS endpoint must be'],
   [['--caller-names=api'], 'needs --caller-ca-file'],
+  [['--caller-ca-file='], 'names no file'],
   [['--caller-cert-file=a'], 'go together'],
   [['--caller-ca-file=ca'], 'would shut kube-apiserver out'],
   [['--cluster-token-review'], 'would ask each other'],
@@ -85,9 +93,9 @@ test('a flag beats the environment, which beats the file', async () => {
 });
 
 test('an unknown key and a dead entry are named, and stop nothing', async () => {
-  const config = under('scrubedAccounts: []\n  mapRoles: [{rolearn: "arn:aws:iam::*:role/a"}]');
+  const config = under('stateDr: a\n  mapRoles: [{rolearn: "arn:aws:iam::*:role/a"}]');
   const { code, stderr } = await serve(config);
-  expect(stderr).toMatch(/config key ignored.*:3:3: .*did you mean \\"scrubbedAccounts/);
+  expect(stderr).toMatch(/config key ignored.*:3:3: .*did you mean \\"stateDir/);
   expect(stderr).toMatch(/mapping problem.*config.yaml:4:.*reason=mapping-arn-wildcard/);
   expect(code).toBe(0);
 });
@@ -98,4 +106,10 @@ test('the kubeconfig holds no key, and is not written if it is pregenerated', as
   expect(atob(data)).toMatch(/^-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n$/);
   const pregenerated = await serve(under('kubeconfigPregenerated: true'));
   expect(() => readFileSync(pregenerated.kubeconfig)).toThrow('ENOENT');
+});
+
+test('a certificate left from another hostname is pointed out', async () => {
+  const warning = 'certificate is for another host';
+  expect((await serve(under('hostname: auth.internal'))).stderr).toContain(warning);
+  expect((await serve(under('hostname: localhost'))).stderr).not.toContain(warning);
 });

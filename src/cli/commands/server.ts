@@ -71,11 +71,11 @@ async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
     }),
   );
   const others = await startOtherMethods(settings, context);
-  let stopping = false;
+  let phase = ['starting'];
   const readiness: Readiness = () => [
     ...aws.waitingFor(),
     ...(others.revocations?.ready === false ? ['revocations have not loaded'] : []),
-    ...(stopping ? ['shutting down'] : []),
+    ...phase,
   ];
 
   const keyPair = keyPairIn(place.stateDir);
@@ -92,10 +92,11 @@ async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
       certFile: keyPair.certFile,
     });
   }
+  phase = [];
   logger.info('listening', { url, kubeconfigPath: place.generateKubeconfig, version: VERSION });
 
   await stopRequested;
-  stopping = true;
+  phase = ['shutting down'];
   logger.info('shutting down');
   await sleep(flags.shutdownDelay ?? 0);
 }
@@ -105,7 +106,8 @@ async function startCallerCheck(
   { flags, logger, parts }: Context,
 ): Promise<CallerCheck | undefined> {
   const { callerCaFile: caFile, callerNames: names } = flags;
-  if (!caFile && !names) return undefined;
+  if (caFile === undefined && !names) return undefined;
+  if (caFile === '') throw new IamKubeError('usage', '--caller-ca-file names no file');
   if (!caFile) throw new IamKubeError('usage', '--caller-names needs --caller-ca-file');
   if (!caller && !kubeconfigPregenerated) {
     const needs = '--caller-cert-file and --caller-key-file, or --kubeconfig-pregenerated';
@@ -148,7 +150,8 @@ async function startProbes(
   all: ServerMetrics,
   { flags, logger, parts }: Context,
 ): Promise<void> {
-  const { healthAddress: address, healthPort: port = DEFAULT_HEALTH_PORT } = flags;
+  // With no address, Node listens on IPv6 as well where there is any, as the Go server does.
+  const { healthAddress: address = '', healthPort: port = DEFAULT_HEALTH_PORT } = flags;
   if (port === 0) return;
   const metrics = flags.healthMetrics ? all : undefined;
   try {
