@@ -8,6 +8,7 @@ import { writeAtomic } from '../files/write.js';
 import { type KeyPairFiles, watchKeyPair } from '../serving/key-pair.js';
 import type { Logger } from '../serving/log.js';
 import { IamKubeError } from '../verdict/error.js';
+import type { ListenSettings } from './settings.js';
 
 const NAME = 'aws-iam-authenticator';
 const LIFETIME_MS = 100 * 365 * 86_400_000;
@@ -20,7 +21,7 @@ export function keyPairIn(stateDir: string): KeyPairFiles {
 /** Generates a self-signed pair unless there is one. Half of a pair is never overwritten. */
 export async function ensureKeyPair(
   files: KeyPairFiles,
-  { hostname, address }: { hostname: string; address: string },
+  { hostname, address, kubeconfigPregenerated }: ListenSettings,
   logger: Logger,
 ): Promise<void> {
   const { certFile, keyFile } = files;
@@ -33,7 +34,8 @@ export async function ensureKeyPair(
     const covered = isIP(hostname)
       ? leaf.checkIP(hostname)
       : leaf.checkHost(hostname, { subject: 'never' });
-    if (!covered) {
+    // A pregenerated kubeconfig may call any name.
+    if (!covered && !kubeconfigPregenerated) {
       const error = `a client that calls ${hostname} will refuse it; remove the pair to have a new one made`;
       logger.warn('certificate is for another host', { certPath: certFile, error });
     }

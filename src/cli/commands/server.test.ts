@@ -112,4 +112,6 @@ test('a certificate left from another hostname is pointed out', async () => {
   const warning = 'certificate is for another host';
   expect((await serve(under('hostname: auth.internal'))).stderr).toContain(warning);
   expect((await serve(under('hostname: localhost'))).stderr).not.toContain(warning);
+  const pregenerated = await serve(under('hostname: a'), ['--kubeconfig-pregenerated']);
+  expect(pregenerated.stderr).not.toContain(warning);
 });
