@@ -8,9 +8,8 @@ import { readSimpleItem } from './simple-item.js';
 import { type Node, SyntaxFault } from './tree.js';
 
 export interface LongList extends Cut {
-  /** What stands in the text before the placeholder item, and after the spaces that follow it. */
-  readonly open: string;
-  readonly close: string;
+  /** Stands in the text, with spaces between its two parts. Its one item is `""`. */
+  readonly placeholder: readonly [string, string];
 }
 
 interface Scan {
@@ -19,7 +18,6 @@ interface Scan {
   readonly end: number;
 }
 
-const PLACEHOLDER = '""';
 /** The dash of a block list's first item, or the bracket of what may be a JSON list. */
 const LIST_START = /(?:^|\n)( *)-(?=\s)|(?:^|:)\s*\[(?=\s*[{"])/g;
 /** Any `&` that is not inside a word. */
@@ -35,7 +33,7 @@ export function* findLongLists(text: string, minLength: number): Work<LongList[]
     const scan = indent === undefined ? jsonList(text, start) : blockList(text, start, indent);
     const { lists, end } = yield* scan;
     for (const list of lists) {
-      const room = (list.open + PLACEHOLDER + list.close).length;
+      const room = list.placeholder.join('').length;
       if (list.end - list.start > Math.max(minLength, room)) long.push(list);
     }
     starts.lastIndex = end;
@@ -44,16 +42,22 @@ export function* findLongLists(text: string, minLength: number): Work<LongList[]
   return long;
 }
 
+/** Where the parser should find the item that stands for the run. */
+export function placeholderAt({ start, placeholder }: LongList): number {
+  return start + placeholder[0].indexOf('""');
+}
+
 /** The text with one item in place of each run. Every offset stays as it was. */
 export function withoutLists(text: string, lists: readonly LongList[]): string {
   let result = '';
-  for (const { start, end, open, close } of lists) {
-    const blank = (open + PLACEHOLDER).padEnd(end - start - close.length) + close;
-    result += text.slice(result.length, start) + blank;
+  for (const { start, end, placeholder } of lists) {
+    const [open, close] = placeholder;
+    result += text.slice(result.length, start) + open.padEnd(end - start - close.length) + close;
   }
   return result + text.slice(result.length);
 }
 
+/** Unlike the package, but as Go does, this takes valid JSON however its lines are indented. */
 function* jsonList(text: string, start: number): Work<Scan> {
   const reader = new JsonReader(text, start);
   try {
@@ -64,7 +68,7 @@ function* jsonList(text: string, start: number): Work<Scan> {
   }
   const end = reader.offset;
   const items = (): Iterable<Node> => new JsonReader(text, start).items();
-  return { lists: [{ start, end, open: '[', close: ']', items }], end };
+  return { lists: [{ start, end, placeholder: ['[""', ']'], items }], end };
 }
 
 /** An item that may define an anchor stays in the text, where all that follows can see it. */
@@ -100,5 +104,6 @@ function blockRun(text: string, lineStarts: number[], indent: number, end: numbe
       else yield* compose(item, from);
     }
   }
-  return { start: (lineStarts[0] ?? 0) + indent, end, open: '- ', close: '', items };
+  // The package passes over a comment much faster than over spaces.
+  return { start: (lineStarts[0] ?? 0) + indent, end, placeholder: ['- "" #', ''], items };
 }

@@ -1,7 +1,7 @@
 import { withLineFeeds } from '../../files/lines.js';
 import { finish, type Work } from '../work.js';
 import { composeDocuments } from './compose.js';
-import { findLongLists, type LongList, withoutLists } from './long-lists.js';
+import { findLongLists, type LongList, placeholderAt, withoutLists } from './long-lists.js';
 import { type Node, SyntaxFault } from './tree.js';
 
 const LONG_LIST = 8 * 1024;
@@ -22,7 +22,7 @@ export function* readYamlInSteps(written: string, longList = LONG_LIST): Work<No
 
 /** Undefined unless the real parser finds a list item at each cut. */
 function composeAround(text: string, lists: readonly LongList[]): Node[] | undefined {
-  const unconfirmed = new Map(lists.map((list) => [list.start + list.open.length, list]));
+  const unconfirmed = new Map(lists.map((list) => [placeholderAt(list), list]));
   const cutAt = (offset: number): LongList | undefined => {
     const list = unconfirmed.get(offset);
     unconfirmed.delete(offset);
