@@ -1,0 +1,41 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runManual, shellEnv } from './support/manual.js';
+import { run } from './support/run.js';
+
+const read = (page) => readFileSync(page, 'utf8');
+const docs = readdirSync('docs').map((name) => `docs/${name}`);
+const pages = [...readdirSync('.').filter((name) => name.endsWith('.md')), ...docs];
+const anchorsOf = (page) =>
+  read(page)
+    .match(/^#+ .*/gm)
+    .map((line) => line.replace(/^#+ /, '').toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+
+test("the README's commands work, and it lists every page", async () => {
+  expect(await runManual('README.md')).toMatchObject({ code: 0, stderr: '' });
+  expect(docs.filter((page) => !read('README.md').includes(`(${page})`))).toEqual([]);
+});
+
+test.each(pages)('the links of %s lead somewhere', (page) => {
+  const links = [...read(page).matchAll(/\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)/g)];
+  const broken = links.filter(([, file, anchor]) => {
+    const target = file ? join(dirname(page), file) : page;
+    return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the files that the code tour names exist', () => {
+  const named = [...read('docs/architecture.md').matchAll(/`(?:src\/)?([\w/-]+\.ts)`/g)].map(([, path]) => path);
+  expect(named.length).toBeGreaterThan(10);
+  expect(named.filter((path) => !existsSync(join('src', path)))).toEqual([]);
+});
+
+test('bash completes commands, flags and choices', async () => {
+  const script = `source <(iamkube completion bash)
+    try() { COMP_WORDS=(iamkube "$@"); COMP_CWORD=$#; _iamkube; echo "\${COMPREPLY[*]}"; }
+    try irsa d; try eks get-token --cluster-n; try lint -o ''`;
+  const { stdout } = await run('bash', ['--norc', '-c', script], { env: shellEnv() });
+  expect(stdout).toBe('discovery delete\n--cluster-name\ntext json sarif\n');
+});
