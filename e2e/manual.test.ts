@@ -10,7 +10,13 @@ const pages = [...readdirSync('.').filter((name) => name.endsWith('.md')), ...do
 const anchorsOf = (page) =>
   read(page)
     .match(/^#+ .*/gm)
-    .map((line) => line.replace(/^#+ /, '').toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+    .map((line) =>
+      line
+        .replace(/^#+ /, '')
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
 
 test("the README's commands work, and it lists every page", async () => {
   expect(await runManual('README.md')).toMatchObject({ code: 0, stderr: '' });
@@ -27,7 +33,9 @@ test.each(pages)('the links of %s lead somewhere', (page) => {
 });
 
 test('the files that the code tour names exist', () => {
-  const named = [...read('docs/architecture.md').matchAll(/`(?:src\/)?([\w/-]+\.ts)`/g)].map(([, path]) => path);
+  const named = [...read('docs/architecture.md').matchAll(/`(?:src\/)?([\w/-]+\.ts)`/g)].map(
+    ([, path]) => path,
+  );
   expect(named.length).toBeGreaterThan(10);
   expect(named.filter((path) => !existsSync(join('src', path)))).toEqual([]);
 });

@@ -72,9 +72,9 @@ function signedIn(verified: Verified, mapped: Mapped, scrubbed: boolean): Authen
   };
 }
 
-/** Whether a sign-in by this method is from one of `scrubbedAccounts`. */
-export function isScrubbed({ details }: Authenticated): boolean {
-  return details?.arn === undefined;
+/** Whether a sign-in is from one of `scrubbedAccounts`, whose ARNs and keys no log may hold. */
+export function isScrubbed({ method, details }: Authenticated): boolean {
+  return method === NAME && details?.arn === undefined;
 }
 
 function userOf(identity: AwsIdentity, { username, groups }: Mapped, scrubbed: boolean): UserInfo {

@@ -1,4 +1,4 @@
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Help, type Option } from 'commander';
 import { normalizeArguments } from './arguments.js';
 import { reportFailure } from './failure.js';
 import type { Io } from './io.js';
@@ -10,7 +10,13 @@ export function rootCommand(description: string, io: Io): Command {
     .version(VERSION, '--version')
     .enablePositionalOptions()
     .exitOverride()
+    .configureHelp({ optionDescription })
     .configureOutput({ writeOut: io.out, writeErr: io.err });
+}
+
+/** That a bare boolean flag means true needs no saying. */
+function optionDescription(option: Option): string {
+  return new Help().optionDescription(option).replace(/ \(preset: "true"\)|, preset: "true"/, '');
 }
 
 export async function parseAndRun(

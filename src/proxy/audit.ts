@@ -1,3 +1,4 @@
+import { isScrubbed } from '../authn/aws-iam.js';
 import { pathOf } from '../serving/http.js';
 import type { LogFields, Logger } from '../serving/log.js';
 import type { Authenticated, Refusal } from '../verdict/verdict.js';
@@ -18,6 +19,7 @@ export function createAudit(logger: Logger): Observer {
 }
 
 function fieldsOf({ id, address, request, caller, wished }: Exchange, status?: number): LogFields {
+  const shown = caller && !isScrubbed(caller) ? caller : undefined;
   return {
     requestId: id,
     client: address,
@@ -28,8 +30,8 @@ function fieldsOf({ id, address, request, caller, wished }: Exchange, status?: n
     authenticator: caller?.method,
     username: caller?.user.username,
     groups: caller?.user.groups,
-    credential: caller && credentialId(caller),
-    arn: caller?.credential?.aws?.arn,
+    credential: shown && credentialId(shown),
+    arn: shown?.credential?.aws?.arn,
     as: wished?.username,
     asGroups: wished?.groups,
   };

@@ -1,4 +1,5 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { addRevocationGauges } from '../authn/revocation/metrics.js';
 import type { Revocations } from '../authn/revocation/revocations.js';
 import type { Observer } from './exchange.js';
 
@@ -36,7 +37,7 @@ export function observeWithMetrics(registry: Registry, sources: MetricSources): 
       this.set(sources.openRequests());
     },
   });
-  registerRevocationMetrics(registry, sources.revocations);
+  addRevocationGauges(registry, () => sources.revocations?.sources);
 
   return {
     answered({ caller, startedAt }, code, refusal) {
@@ -46,25 +47,4 @@ export function observeWithMetrics(registry: Registry, sources: MetricSources): 
     },
     cut: (_, { reason }) => cuts.inc({ reason: reason.code }),
   };
-}
-
-function registerRevocationMetrics(registry: Registry, revocations: Revocations | undefined): void {
-  const shared = { labelNames: ['source'], registers: [registry] };
-  new Gauge({
-    ...shared,
-    name: 'iamkube_revocation_entries',
-    help: 'Entries in use from each revocation list or CRL file.',
-    collect() {
-      for (const { name, entries } of revocations?.sources ?? []) this.labels(name).set(entries);
-    },
-  });
-  new Gauge({
-    ...shared,
-    name: 'iamkube_revocation_source_broken',
-    help: '1 while a source cannot be read, so that an earlier version of it is in use.',
-    collect() {
-      for (const { name, fault } of revocations?.sources ?? [])
-        this.labels(name).set(fault ? 1 : 0);
-    },
-  });
 }

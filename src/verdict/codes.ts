@@ -23,7 +23,7 @@ export const codeSections = {
   'The proxy and revocation': proxyCodes,
   'IRSA admission and discovery': irsaCodes,
   'IRSA set-up and trust policies': irsaSetupCodes,
-  Terraform: terraformCodes,
+  'Terraform, EKS and kubeconfig edits': terraformCodes,
   explain: explainCodes,
   'lint, diff and edits': auditCodes,
 } as const;
