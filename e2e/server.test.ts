@@ -300,4 +300,10 @@ test("the chain's tokens are served beside AWS's, and revocation beats the cache
   expect((await server.review('static-secret')).error).toMatch(/revoked/);
   expect((await server.signIn(ADMIN)).authenticated).toBe(true);
   expect(server.child.output).not.toContain(credentials.accessKeyId);
+
+  const gauge = (name) => server.metric(`iamkube_revocation_${name}{source="${revoked}"}`);
+  expect(await gauge('source_broken')).toBe(0);
+  writeFileSync(revoked, '');
+  await eventually(async () => expect(await gauge('source_broken')).toBe(1));
+  expect(await gauge('entries')).toBe(2);
 });

@@ -1,4 +1,6 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { addRevocationGauges } from '../authn/revocation/metrics.js';
+import type { RevocationSource } from '../authn/revocation/revocations.js';
 import { BACKEND_MODES } from '../mapping/model.js';
 import type { Source, SourceName, SourceObserver } from '../mapping/sources/source.js';
 import type { Response } from '../serving/http.js';
@@ -16,8 +18,11 @@ export interface ServerMetrics extends ReviewMetrics, Required<SourceObserver> {
   onEc2Call(): void;
 }
 
-/** `backends` is asked at each scrape. */
-export function createServerMetrics(backends: () => readonly Source[]): ServerMetrics {
+/** `backends` and `revocations` are asked at each scrape. */
+export function createServerMetrics(
+  backends: () => readonly Source[],
+  revocations: () => readonly RevocationSource[] | undefined,
+): ServerMetrics {
   const registry = createRegistry();
   const registers = [registry];
   const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
@@ -45,6 +50,7 @@ export function createServerMetrics(backends: () => readonly Source[]): ServerMe
   const fileFailures = counter(`${GO}_dynamicfile_failures_total`, 'Failed dynamic file loads');
   const ec2Calls = counter(`${GO}_ec2_describe_instances_calls_total`, 'DescribeInstances calls');
   addBackendGauges(registry, backends);
+  addRevocationGauges(registry, revocations);
   // An alert on an increase misses the first one unless the series starts at zero.
   for (const backend of [...BACKEND_MODES, 'ModeFile']) faults.inc({ backend, fault: 'broken' }, 0);
 

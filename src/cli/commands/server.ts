@@ -56,7 +56,10 @@ async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
   const place = listenSettings(config.values, flags);
 
   const callers = await startCallerCheck(place, context);
-  const metrics = createServerMetrics(() => aws.backends());
+  const metrics = createServerMetrics(
+    () => aws.backends(),
+    () => others.revocations?.sources,
+  );
   const aws = parts.own(
     await startWithEc2(settings, {
       env: io.env,
@@ -117,7 +120,7 @@ async function startCallerCheck(
   return parts.own(await checkCallers({ caFile, names, logger }));
 }
 
-/** Each is loaded only if a flag asks for it, to keep a plain server small. */
+/** They are loaded only if a flag asks for one, to keep a plain server small. */
 async function startOtherMethods(
   { kubeconfig, master }: AwsIamSettings,
   { flags, io: { env }, logger, parts }: Context,
@@ -128,21 +131,15 @@ async function startOtherMethods(
     const message = 'with --cluster-token-review, the server and the cluster would ask each other';
     throw new IamKubeError('usage', message);
   }
+  if (!lists && !hasTokenMethod(options)) return {};
   const cluster =
     needsCluster(options) || lists?.configMap
       ? parts.own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env))
       : undefined;
 
-  const methods: Omit<ServedMethods, 'aws'> = {};
-  if (lists) {
-    const { watchRevocations } = await import('../../authn/revocation/revocations.js');
-    methods.revocations = parts.own(await watchRevocations({ ...lists, cluster, logger }));
-  }
-  if (hasTokenMethod(options)) {
-    const { createChain } = await import('../../authn/chain.js');
-    methods.chain = parts.own(await createChain({ ...options, ...methods, cluster, env, logger }));
-  }
-  return methods;
+  const { startChain } = await import('../chain.js');
+  const { chain, revocations } = await startChain(flags, { cluster, env, logger }, parts);
+  return { chain: hasTokenMethod(options) ? chain : undefined, revocations };
 }
 
 async function startProbes(
