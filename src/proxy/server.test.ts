@@ -125,6 +125,21 @@ test('logs a forwarded request under the audit ID that the cluster gets', async 
   expect(JSON.stringify(log)).not.toContain('secret');
 });
 
+test('logs no ARN or key of a scrubbed account, even once it is revoked', async () => {
+  const arn = 'arn:aws:iam::111122223333:user/hidden';
+  const aws = { accessKeyId: 'AKIAHIDDEN0000000001', arn, canonicalArn: arn };
+  const tokens = { 'alice-secret': { ...signedIn({}, { aws }), method: 'aws-iam' } };
+  const file = scratchFile('revocations', HEADER);
+  const revocations = await watchRevocations({ file });
+  onTestFinished(revocations.close);
+  const { call, log } = await startRig({ tokens, revocations });
+  expect((await call(H1, '/')).status).toBe(200);
+  writeFileSync(file, `${HEADER}aws-access-key ${aws.accessKeyId}\n`);
+  await eventually(async () => expect((await call(H1, '/')).status).toBe(401));
+  await eventually(() => expect(log.at(-1).reason).toBe('revoked'));
+  expect(JSON.stringify(log)).not.toMatch(/hidden|111122223333/i);
+});
+
 test('logs a request whose caller left before the answer', async () => {
   const { raw, upstream, log } = await startRig({ upstream: { reply: () => {} } });
   const wire = raw(fromAlice('DELETE /pods'));

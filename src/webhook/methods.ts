@@ -1,7 +1,6 @@
 // Trust: AWS tokens go to the AWS method alone, and all others to the chain. Revocation has the last
 // word on both.
 import type { TokenAuthenticator } from '../authn/authenticator.js';
-import { isScrubbed } from '../authn/aws-iam.js';
 import type { Revocations } from '../authn/revocation/revocations.js';
 
 export interface ServedMethods {
@@ -25,12 +24,8 @@ export function combineMethods({ aws, chain, revocations }: ServedMethods): Toke
       if (verdict.kind !== 'authenticated') return verdict;
       const refusal = revocations?.check(verdict);
       if (!refusal) return verdict;
-      // The list's entry is a key or an ARN, which a scrubbed account keeps out of the log.
-      const entry = isScrubbed(verdict) ? undefined : refusal.reason.details;
-      return {
-        ...refusal,
-        reason: { ...refusal.reason, details: { ...verdict.details, ...entry } },
-      };
+      const details = { ...verdict.details, ...refusal.reason.details };
+      return { ...refusal, reason: { ...refusal.reason, details } };
     },
   };
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { type Authenticated, type Denied, denied } from '../../verdict/verdict.js';
+import { isScrubbed } from '../aws-iam.js';
 import { CutoffTable } from './cutoff-table.js';
 import { keysOf, parseEntry } from './entry.js';
 
@@ -64,7 +65,8 @@ export function checkList(
     (key) => covers(base.table.get(key)) || covers(tail?.table.get(key)),
   );
   if (entry === undefined) return undefined;
-  const details = { username: verdict.user.username, entry };
+  // The entry may be a key or an ARN, which a scrubbed account keeps out of every log.
+  const details = isScrubbed(verdict) ? undefined : { username: verdict.user.username, entry };
   return denied('revoked', 'the credential is on the revocation list', details);
 }
 
