@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile } from '../../../e2e/support/scratch.js';
+import { silentLogger } from '../../serving/log.js';
 import { parseAgentAccounts, watchAgentAccounts } from './agent-accounts.js';
 
 const listing = (name) => `{"identities":[{"namespace":"team","serviceAccount":"${name}"}]}`;
@@ -34,4 +35,14 @@ test('follows the file, and keeps the last good version', async () => {
   expect([...accounts.current]).toEqual(['team/a']);
   writeFileSync(file, listing('b'));
   await vi.waitFor(() => expect([...accounts.current]).toEqual(['team/b']), 10_000);
+});
+
+test('refuses a file of too many items before it parses them', () => {
+  const text = `{"identities":[${'1,'.repeat(100_000)}1]}`;
+  expect(() => parseAgentAccounts(text, 'f')).toThrow('f: over 100000 lines and items');
+});
+
+test('refuses a file of over 1 MiB', () => {
+  const file = scratchFile('config', listing('a').padEnd(1024 * 1024 + 1));
+  expect(() => watchAgentAccounts(file, silentLogger)).toThrow('1 MiB');
 });

@@ -7,7 +7,8 @@ import type { Logger } from '../../serving/log.js';
 import { messageOf } from '../../verdict/error.js';
 import { parseRoleFile } from './role-file.js';
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+/** What a ConfigMap holds. Finding the line of a fault in much more would fill a small heap. */
+const MAX_FILE_BYTES = 1024 * 1024;
 
 /** Go matches the names of JSON fields without regard to case. */
 function respell(...names: string[]): (value: unknown) => unknown {

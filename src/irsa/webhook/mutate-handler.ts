@@ -13,11 +13,12 @@ import {
   replyTo,
 } from './review.js';
 
-/** kube-apiserver takes objects of up to 3 MiB, and a review may hold two. */
-const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
-/** Few pods are larger. Those that are share a budget, as parsing takes many times their size. */
+/**
+ * kube-apiserver takes an object of up to 3 MiB. Parsing takes many times a review's size, so
+ * this is also the most that all unusually large reviews may hold together.
+ */
+const MAX_REVIEW_BYTES = 4 * 1024 * 1024;
 const USUAL_REVIEW_BYTES = 64 * 1024;
-const MAX_LARGE_BYTES_AT_ONCE = 8 * 1024 * 1024;
 const UNCHANGED: Admission = { allowed: true, patch: [], warnings: [] };
 
 /** Serves /mutate. A review that has a UID always gets a 200, since only then is its reason shown. */
@@ -51,7 +52,7 @@ export function createMutateHandler(
     let share = 0;
     try {
       checkEnvelope(request);
-      share = budgetShareOf(request, MAX_LARGE_BYTES_AT_ONCE - largeBytes);
+      share = budgetShareOf(request, MAX_REVIEW_BYTES - largeBytes);
       largeBytes += share;
       const review = parseReview((await readBody(request, MAX_REVIEW_BYTES)).toString());
       const admission = await decide(review);

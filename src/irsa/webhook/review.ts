@@ -9,6 +9,8 @@ import type { Method, Pod } from './pod.js';
 const API_VERSIONS: readonly unknown[] = ['admission.k8s.io/v1', 'admission.k8s.io/v1beta1'];
 /** Each container adds to the patch, so this bounds the reply. */
 const MAX_CONTAINERS = 1000;
+/** An empty list takes two bytes to send, and some hundred to parse. */
+const MAX_BRACKETS = 250_000;
 /** Only names of these forms go into a lookup. kube-apiserver allows no others. */
 const NAMESPACE = /^[a-z0-9][a-z0-9-]{0,62}$/;
 const ACCOUNT_NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
@@ -36,6 +38,12 @@ export type Admission =
 
 /** Reads just enough to address a reply. Throws `irsa-review-invalid`. */
 export function parseReview(body: string): Review {
+  if (
+    body.length > MAX_BRACKETS &&
+    body.split(/[[{]/, MAX_BRACKETS + 2).length > MAX_BRACKETS + 1
+  ) {
+    throw invalid(`the body has over ${MAX_BRACKETS} lists and objects`);
+  }
   const review = parseJsonObject(body);
   if (!review) throw invalid('the body is not a JSON object');
   if (review.kind !== 'AdmissionReview') {

@@ -106,7 +106,7 @@ test('holds only so many large reviews, and serves usual ones meanwhile', async 
   });
   const lookup = vi.fn(() => held);
   const { post, review } = await start({ lookup });
-  const large = JSON.stringify(reviewOf(podOf('plain'))).padEnd(5 * 1024 * 1024);
+  const large = JSON.stringify(reviewOf(podOf('plain'))).padEnd(3 * 1024 * 1024);
   const first = post(large);
   await vi.waitFor(() => expect(lookup).toHaveBeenCalled(), { timeout: 20_000, interval: 5 });
   const second = await post(large);
@@ -154,11 +154,12 @@ const good = reviewOf(podWith());
 // biome-ignore format: a table
 test.each([
   ['the body is not a JSON object', 400, '{"a'],
-  ['the body is not a JSON object', 400, '['.repeat(1_000_000)],
+  ['the body is not a JSON object', 400, '['.repeat(250_000)],
+  ['over 250000 lists and objects', 400, '['.repeat(250_001)],
   ['the body is not an AdmissionReview', 400, {}],
   ['apiVersion is not', 400, { ...good, apiVersion: 'v2' }],
   ['request.uid is missing', 400, { ...good, request: null }],
-  ['request-too-large', 413, ' '.repeat(7 * 1024 * 1024 + 1)],
+  ['request-too-large', 413, ' '.repeat(4 * 1024 * 1024 + 1)],
   ['expected POST', 405, good, { method: 'PUT' }],
   ['expected the Content-Type', 415, good, { headers: { 'content-type': 'text/plain' } }],
 ])('%s: %i, and it serves on', async (cause, status, body, init = {}) => {
