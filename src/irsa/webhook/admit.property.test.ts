@@ -1,15 +1,19 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { IamKubeError } from '../../verdict/error.js';
 import { createAdmitter } from './admit.js';
-import { parseAgentAccounts } from './agent-accounts.js';
 import { readAccount } from './annotations.js';
-import { parseRoleTable } from './config-map.js';
 import { newPodOf } from './review.js';
 import { DEFAULT_SETTINGS } from './settings.js';
-import { accountWith, applyPatch, prefixed, ROLE, reviewOf } from './webhook.fixture.js';
+import {
+  accountWith,
+  applyPatch,
+  attempt,
+  junk,
+  prefixed,
+  ROLE,
+  reviewOf,
+} from './webhook.fixture.js';
 
-const junk = fc.constantFrom(null, true, 0, -1.5, '', 'a', '../a', [], [null], [[]], {}, { a: 1 });
 const mostly = (good) => fc.oneof({ weight: 12, arbitrary: good }, { weight: 1, arbitrary: junk });
 const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });
 const named = (...names) =>
@@ -53,19 +57,11 @@ const admit = createAdmitter(
   { ...DEFAULT_SETTINGS, region: 'eu-west-1' },
 );
 
-/** The value, or undefined for a refusal with a reason. Anything else that is thrown is a crash. */
-function attempt(parse) {
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof IamKubeError) return undefined;
-    throw error;
-  }
-}
-
 test('any pod is refused with a cause, or patched once without losing a field', async () => {
   await fc.assert(
-    fc.asyncProperty(pods, async (pod) => {
+    fc.asyncProperty(pods, async (drawn) => {
+      // As off the wire: two fields that drew the same junk must not share one list.
+      const pod = JSON.parse(JSON.stringify(drawn));
       const newPod = attempt(() => newPodOf(reviewOf(pod)));
       if (!newPod) return;
       const { patch } = await admit(newPod);
@@ -92,28 +88,5 @@ test('any annotations give a token that kube-apiserver accepts, and one-line fau
       expect(Number.isInteger(seconds) && seconds >= 600 && seconds <= 2 ** 32).toBe(true);
       for (const { message } of faults) expect(message).not.toMatch(/\p{Cc}/u);
     }),
-  );
-});
-
-test('neither file crashes its parser, nor yields an account that it does not name', () => {
-  const word = fc.constantFrom('identities', 'namespace', 'serviceAccount', 'RoleARN', 'a/b', 'a');
-  const leaf = fc.oneof(word, junk);
-  const entry = fc.dictionary(word, leaf, { maxKeys: 3 });
-  const tree = fc.dictionary(word, fc.oneof(leaf, entry, fc.array(entry, { maxLength: 2 })), {
-    maxKeys: 2,
-  });
-  fc.assert(
-    fc.property(
-      fc.oneof(
-        tree.map((it) => JSON.stringify(it)),
-        fc.string(),
-      ),
-      (text) => {
-        const table = attempt(() => parseRoleTable(text, DEFAULT_SETTINGS));
-        for (const key of table?.entries.keys() ?? []) expect(key.split('/')).toHaveLength(2);
-        if (attempt(() => parseAgentAccounts(text, 'f'))?.size)
-          expect(text).toContain('serviceAccount');
-      },
-    ),
   );
 });

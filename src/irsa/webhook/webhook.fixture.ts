@@ -1,3 +1,5 @@
+import fc from 'fast-check';
+import { IamKubeError } from '../../verdict/error.js';
 import { readAccount } from './annotations.js';
 
 export const ROLE = 'arn:aws:iam::111122223333:role/reports';
@@ -40,4 +42,29 @@ export function applyPatch(document, patch) {
     else parent[last] = value;
   }
   return result;
+}
+
+export const junk = fc.constantFrom(
+  null,
+  true,
+  0,
+  -1.5,
+  '',
+  'a',
+  '../a',
+  [],
+  [null],
+  [[]],
+  {},
+  { a: 1 },
+);
+
+/** The value, or undefined for a refusal with a reason. Anything else that is thrown is a crash. */
+export function attempt(parse) {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof IamKubeError) return undefined;
+    throw error;
+  }
 }
