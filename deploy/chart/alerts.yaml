@@ -22,6 +22,12 @@ server:
     for: 1m
     severity: warning
     summary: "{{ $labels.backend }} has errors. Run iamkube lint before a server restarts."
+  - &revocations
+    alert: IamkubeRevocationsStale
+    expr: iamkube_revocation_source_broken{JOB} == 1
+    for: 2m
+    severity: critical
+    summary: "{{ $labels.source }} cannot be read, so new revocations do not apply."
 
 proxy:
   - alert: IamkubeProxyDown
@@ -36,11 +42,7 @@ proxy:
     for: 5m
     severity: critical
     summary: Over 5% of requests fail because the API server or an identity provider cannot be reached.
-  - alert: IamkubeRevocationsStale
-    expr: iamkube_revocation_source_broken{JOB} == 1
-    for: 2m
-    severity: critical
-    summary: "{{ $labels.source }} cannot be read, so new revocations do not apply."
+  - *revocations
 
 irsa:
   - alert: IamkubeIrsaDown
