@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-// The AWS SDK is bundled: its packages depend on each other by range, and newer ones need Node 22.
+// devDependencies are bundled. The AWS SDK must be: its packages depend on each other by range, and
+// newer ones need Node 22. The others are, to keep the install under 30 MB.
 export const bundle = {
   input: { index: 'src/index.ts', authn: 'src/authn/index.ts', sandbox: 'src/sandbox/index.ts' },
   external: Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`)),

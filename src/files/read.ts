@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
 
 const MIB = 1024 * 1024;
-export const DEFAULT_MAX_FILE_BYTES = 16 * MIB;
+const DEFAULT_MAX_FILE_BYTES = 16 * MIB;
 
 const FILE_FAULTS: Readonly<Record<string, string>> = {
   ENOENT: 'no such file or folder',

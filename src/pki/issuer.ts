@@ -17,7 +17,7 @@ export interface Discovery {
   readonly document: JsonObject;
 }
 
-export function discoveryUrlOf(issuer: string): string {
+function discoveryUrlOf(issuer: string): string {
   return `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
 }
 
