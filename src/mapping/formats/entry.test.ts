@@ -273,16 +273,15 @@ describe('a server config', () => {
   });
 
   test.each([
-    ['username: u, groups: "a,system:masters"', ['u', 'a', 'system:masters'], 'type-converted'],
-    ['username: 12345', ['12345'], 'type-converted'],
-    ['username: u, groups: [no]', ['u', 'no'], 'type-converted'],
-    ['username: 007', 'mapping-wrong-type', 'wrong-type'],
-    ['username: u, groups: true', ['u'], 'wrong-type'],
-  ])('{%s} grants no more than on the Go server', async (grant, expected, code) => {
+    ['username: u, groups: "a,system:masters"', ['u']],
+    ['username: 12345', 'mapping-wrong-type'],
+    ['username: u, groups: [no]', ['u']],
+    ['username: u, groups: true', ['u']],
+  ])('{%s} is reported, and not converted as on the Go server', async (grant, expected) => {
     const text = `server: {mapRoles: [{roleARN: "${role('a')}", ${grant}}]}`;
     const served = await serve(parseServerConfig(text, 'f').mappings);
     expect(await served.who(session('a'))).toEqual(expected);
-    expect(codes(served)).toEqual([`mapping-${code}`]);
+    expect(codes(served)).toEqual(['mapping-wrong-type']);
   });
 
   test('broken YAML throws with its line', () => {

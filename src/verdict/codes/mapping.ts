@@ -46,11 +46,6 @@ export const mappingCodes = {
     cause: 'A value is of the wrong type, such as text where a list belongs. It grants nothing.',
     fix: 'Write groups as a list. Quote text that starts with "{" or looks like a number or boolean.',
   },
-  'mapping-type-converted': {
-    cause:
-      'In a config file, groups is one string, or a name is a bare number. It works only there.',
-    fix: 'Write groups as a list, and put the name in quotes.',
-  },
   'mapping-wrong-object': {
     cause: 'A ConfigMap holds mappings, but is not kube-system/aws-auth.',
     fix: 'Correct its name or namespace.',
