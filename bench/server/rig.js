@@ -55,6 +55,8 @@ export async function startWebhook(command, settings, env) {
         return reply.includes('"authenticated":true');
       };
       const result = await load({ port, tls, seconds, next, isGood });
+      // The Go server goes on opening connections to STS for a while after its last review.
+      await process.settle();
       if (result.bad > 0) throw new Error(`${command[0]} refused ${result.bad} reviews`);
       return result;
     },

@@ -15,40 +15,46 @@ export function rawRequest(method, path, headers = {}, body = '') {
  * `next(n)` gives the bytes of request n, and `isGood(reply)` judges the text of each whole reply.
  */
 export async function load({ port, tls, connections = 64, seconds, max = 5e6, next, isGood }) {
-  const open = async () => {
-    const target = { host: '127.0.0.1', port };
-    const socket = tls ? connectTls({ ...target, ...tls }) : connect(target);
-    await once(socket, tls ? 'secureConnect' : 'connect');
-    return socket;
-  };
-  const sockets = await Promise.all(Array.from({ length: connections }, open));
-  const started = performance.now();
   const result = { good: 0, bad: 0, slowestMs: 0 };
+  const buffer = Buffer.alloc(65_536);
+  let started;
   let sent = 0;
 
-  const drive = (socket) =>
-    new Promise((resolve) => {
-      let reply = '';
-      let sentAt;
-      const send = () => {
-        sentAt = performance.now();
-        if (sent < max && sentAt - started < seconds * 1000) socket.write(next(sent++));
-        else socket.destroy();
-      };
-      socket.setNoDelay().setTimeout(30_000, () => socket.destroy(new Error('timed out')));
-      socket.on('error', () => result.bad++).on('close', resolve);
-      socket.on('data', (chunk) => {
-        reply += chunk.latin1Slice();
-        if (!isWhole(reply)) return;
-        result[isGood(reply) ? 'good' : 'bad']++;
-        result.slowestMs = Math.max(result.slowestMs, performance.now() - sentAt);
-        reply = '';
-        send();
-      });
-      send();
-    });
+  async function open() {
+    let reply = '';
+    let sentAt;
+    const send = (now) => {
+      sentAt = now;
+      if (sent < max && now - started < seconds * 1000) socket.write(next(sent++));
+      else socket.destroy();
+    };
+    const callback = (length) => {
+      reply += buffer.latin1Slice(0, length);
+      if (!isWhole(reply)) return;
+      const now = performance.now();
+      result[isGood(reply) ? 'good' : 'bad']++;
+      result.slowestMs = Math.max(result.slowestMs, now - sentAt);
+      reply = '';
+      send(now);
+    };
+    const target = { host: '127.0.0.1', port, onread: { buffer, callback } };
+    const socket = (tls ? connectTls({ ...target, ...tls }) : connect(target)).setNoDelay();
+    await once(socket, tls ? 'secureConnect' : 'connect');
+    const closed = new Promise((resolve) =>
+      socket.on('error', () => result.bad++).on('close', resolve),
+    );
+    return { socket, send, closed };
+  }
 
-  await Promise.all(sockets.map(drive));
+  const clients = await Promise.all(Array.from({ length: connections }, open));
+  const giveUp = () => {
+    for (const { socket } of clients) socket.destroy(new Error('timed out'));
+  };
+  const deadline = setTimeout(giveUp, (seconds + 30) * 1000);
+  started = performance.now();
+  for (const { send } of clients) send(started);
+  await Promise.all(clients.map(({ closed }) => closed));
+  clearTimeout(deadline);
   return { ...result, perSecond: (result.good * 1000) / (performance.now() - started) };
 }
 

@@ -58,6 +58,17 @@ export async function startServer([program, ...args], { port, env = scratchEnv()
     log,
     peakMb: () => statusMb('VmHWM'),
     residentMb: () => statusMb('VmRSS'),
+    /** Waits until it uses next to no CPU, so that its leftovers are not charged to its rival. */
+    async settle() {
+      const ticks = () => {
+        const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ');
+        return Number(fields[13]) + Number(fields[14]);
+      };
+      for (let before = -9, tries = 0; ticks() - before > 1 && tries < 100; tries++) {
+        before = ticks();
+        await sleep(200);
+      }
+    },
     async stop(signal = 'SIGKILL') {
       child.kill(signal);
       await exited;

@@ -3,10 +3,10 @@
 import type { ServerResponse } from 'node:http';
 import { type ClientHttp2Stream, constants } from 'node:http2';
 import { type Duplex, PassThrough } from 'node:stream';
-import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import type { Session } from '../kube/connection.js';
 import type { Request } from '../serving/http.js';
+import { endOfTurn } from '../serving/turn.js';
 import type { Exchange } from './exchange.js';
 import { type Headers, responseHeaders } from './headers.js';
 import { hasBody, isForWorkload, isWatch } from './request-shape.js';
@@ -57,7 +57,6 @@ export async function forward(
     // A watch may be silent for as long as it likes.
     bodyTimeout: 0,
   };
-  // Writes that leave together, at the end of a turn of the event loop, wake their reader once.
   await endOfTurn();
   origin.dispatcher.dispatch(options, relay);
 }
@@ -153,7 +152,7 @@ class Relay implements Dispatcher.DispatchHandler {
   }
 
   onResponseEnd(): void {
-    setImmediate(() => {
+    void endOfTurn().then(() => {
       if (!this.#exchange.over) this.#response.end(this.#last);
     });
   }

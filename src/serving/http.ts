@@ -45,7 +45,7 @@ export function readBody(request: Request, maxBytes: number): Promise<Buffer> {
       if (!settled) chunks.push(chunk);
     });
     request.on('end', () => {
-      if (settle()) resolve(Buffer.concat(chunks, size));
+      if (settle()) resolve((chunks.length === 1 && chunks[0]) || Buffer.concat(chunks, size));
     });
     request.on('aborted', incomplete).on('error', incomplete);
   });

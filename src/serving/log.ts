@@ -1,6 +1,7 @@
 // Lines take the two shapes that logrus writes, so that pipelines built on the Go tools still parse.
 // Messages are constants and data goes in fields. No level may carry a token, key or presigned URL.
 import { printable } from '../verdict/quote.js';
+import { endOfTurn } from './turn.js';
 
 export type LogFields = Readonly<
   Record<string, string | number | boolean | readonly string[] | undefined>
@@ -45,7 +46,7 @@ export function createLogger({ write, format, level = 'info' }: LoggerOptions): 
     return (message, fields = {}) => {
       if (pending === '') {
         time = new Date().toISOString();
-        setImmediate(flush);
+        void endOfTurn().then(flush);
       }
       pending += `${render(time, name, message, fields)}\n`;
     };

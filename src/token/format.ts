@@ -9,6 +9,8 @@ export const MAX_TOKEN_BYTES = 16 * 1024;
 /** The most that aws-iam-authenticator accepts. */
 export const GO_MAX_TOKEN_BYTES = 4096;
 
+const AMZ_DATE = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
+
 /** A cluster ID travels in a signed header, where SigV4 would trim or fold any other text. */
 export function isClusterId(text: string): boolean {
   return text.length <= 1024 && /^[!-~]+( [!-~]+)*$/.test(text);
@@ -27,8 +29,8 @@ export function amzDate(ms: number): string {
 
 /** The inverse of `amzDate`. A date that does not exist gives undefined. */
 export function parseAmzDate(text: string): number | undefined {
-  const iso = text.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, '$1-$2-$3T$4:$5:$6Z');
-  const ms = iso === text ? Number.NaN : Date.parse(iso);
+  const [, year, month, day, hour, minute, second] = AMZ_DATE.exec(text) ?? [];
+  const ms = year ? Date.parse(`${year}-${month}-${day}T${hour}:${minute}:${second}Z`) : Number.NaN;
   // Date.parse rolls 30 February, and hour 24, over into the next day.
-  return new Date(ms).getUTCDate() === Number(text.slice(6, 8)) ? ms : undefined;
+  return new Date(ms).getUTCDate() === Number(day) ? ms : undefined;
 }

@@ -1,12 +1,12 @@
 // Trust: unless `callers` is set, anyone who reaches the port may ask for a review, and learns only
 // about a token that they already hold. Nothing but an `authenticated` verdict is a sign-in.
-import { setImmediate } from 'node:timers/promises';
 import type { TokenAuthenticator } from '../authn/authenticator.js';
 import type { KeyPair } from '../pki/certificate.js';
 import { pathOf, type Request, type Response, readBody, send, sendText } from '../serving/http.js';
 import type { KeyPairFiles } from '../serving/key-pair.js';
 import { type Listener, listen } from '../serving/listener.js';
 import type { Logger } from '../serving/log.js';
+import { endOfTurn } from '../serving/turn.js';
 import { IamKubeError } from '../verdict/error.js';
 import {
   type Authenticated,
@@ -84,9 +84,8 @@ export async function startWebhook(options: WebhookOptions): Promise<Listener> {
     const verdict = answer.kind === 'abstained' ? UNKNOWN_TOKEN : answer;
     record(verdict);
     const reply = renderReview(review, verdict);
-    // The logger writes at the end of this turn of the event loop, so no reply precedes its audit
-    // line. Replies that leave together also cost less than one at a time.
-    await setImmediate();
+    // The logger is already waiting for the same moment, so no reply precedes its audit line.
+    await endOfTurn();
     // Always 200: kube-apiserver drops the reason from any other status, and retries several.
     send(response, 200, 'application/json', reply);
   }

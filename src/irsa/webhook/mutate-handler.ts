@@ -1,5 +1,6 @@
 import { type Handler, type Request, readBody, send, sendText } from '../../serving/http.js';
 import type { Logger } from '../../serving/log.js';
+import { endOfTurn } from '../../serving/turn.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { describeReason } from '../../verdict/verdict.js';
 import type { Admit } from './admit.js';
@@ -57,7 +58,9 @@ export function createMutateHandler(
       const review = parseReview((await readBody(request, MAX_REVIEW_BYTES)).toString());
       const admission = await decide(review);
       metrics.admission(admission);
-      send(response, status, 'application/json', replyTo(review, admission));
+      const reply = replyTo(review, admission);
+      await endOfTurn();
+      send(response, status, 'application/json', reply);
     } catch (error) {
       status = statusOf(error);
       if (!(error instanceof IamKubeError)) throw error;
