@@ -18,18 +18,12 @@ export async function bench() {
   const tokens = await Promise.all(Array.from({ length: 100 }, (_, n) => stage.tokenFor(`u${n}`)));
   const headers = tokens.map((token) => ({ authorization: `Bearer ${token}` }));
   const requests = headers.map((it) => rawRequest('GET', `${MAPS}/small`, it));
-  /** The rate leaves out the first third of the time, in which connections are being opened. */
   async function drive({ port, tls }, seconds) {
-    const countFrom = performance.now() + (seconds * 1000) / 3;
-    let counted = 0;
     const next = (n) => requests[n % requests.length];
-    const isGood = (reply) => {
-      if (performance.now() >= countFrom) counted++;
-      return reply.startsWith('HTTP/1.1 200');
-    };
+    const isGood = (reply) => reply.startsWith('HTTP/1.1 200');
     const result = await load({ port, tls, seconds, next, isGood });
     if (result.bad > 0) throw new Error(`${result.bad} requests failed`);
-    return { ...result, perSecond: (counted * 1000) / (performance.now() - countFrom) };
+    return result;
   }
 
   const rows = [
@@ -49,7 +43,7 @@ async function throughput(stage, drive) {
   if (kubectl) servers.push(await stage.startKubectl(kubectl));
   const rates = servers.map(() => []);
   for (const server of servers) await drive(server, 3);
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 5; round++) {
     for (const [index, server] of servers.entries()) {
       rates[index].push((await drive(server, 3)).perSecond);
     }

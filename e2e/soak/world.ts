@@ -1,6 +1,7 @@
 // Everything that the soak runs: dependencies, two replicas of each server, and their inputs.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { writeAtomic } from '../../src/files/write.js';
 import { Origin } from '../../src/net/origin.js';
@@ -32,6 +33,7 @@ export async function startWorld(programs) {
   const dir = scratchDir();
   const file = (name) => join(dir, name);
   const cluster = await startTestCluster(programs);
+  onTestFinished(cluster.close);
   const { admin, ca } = cluster;
   const servingPair = () =>
     createCertificate({ commonName: 'soak', hosts: ['127.0.0.1'], issuer: ca, lifetimeMs: DAY });
@@ -147,15 +149,7 @@ export async function startWorld(programs) {
       const [next, apply] = inputs[name];
       await truth[name].change(await next(truth[name].current), apply);
     },
-    close: () =>
-      Promise.all([
-        cluster.close(),
-        sts.close(),
-        issuer.stop(),
-        ...Object.values(replicas)
-          .flat()
-          .map(({ child }) => child.stop()),
-      ]),
+    close: () => Promise.all([sts.close(), issuer.stop()]),
   };
 }
 
@@ -173,6 +167,7 @@ async function startReplica(name, command, ca) {
     scratchEnv(),
     isReady,
   ).start();
+  onTestFinished(() => child.stop());
   return { url, origin, child };
 }
 

@@ -99,28 +99,28 @@ export async function createChain(options: ChainOptions): Promise<Chain> {
     const peer = certificate && peers.peerOf(request, context?.certificates);
     if (peer) {
       const verdict = unlessRevoked(certificate.authenticate(peer));
-      if (verdict.kind === 'authenticated') return { ...verdict, carrier: 'certificate' };
-      refusals.push({ ...verdict, carrier: 'certificate' });
+      if (verdict.kind === 'authenticated') return { carrier: 'certificate', ...verdict };
+      refusals.push({ carrier: 'certificate', ...verdict });
     }
 
     const bearer = bearerToken(authorizationOf(request));
     if (bearer) {
       const verdict = await authenticateToken(bearer);
-      if (verdict.kind === 'authenticated') return { ...verdict, carrier: 'authorization' };
-      refusals.push({ ...verdict, carrier: 'authorization' });
+      if (verdict.kind === 'authenticated') return { carrier: 'authorization', ...verdict };
+      refusals.push({ carrier: 'authorization', ...verdict });
     }
 
     const offered = protocolToken(webSocketProtocolsOf(request) ?? '');
     if (offered) {
       const verdict = typeof offered === 'string' ? await authenticateToken(offered) : offered;
-      if (verdict.kind === 'authenticated') return { ...verdict, carrier: 'subprotocol' };
-      refusals.push({ ...verdict, carrier: 'subprotocol' });
+      if (verdict.kind === 'authenticated') return { carrier: 'subprotocol', ...verdict };
+      refusals.push({ carrier: 'subprotocol', ...verdict });
     }
 
     const refusal = weightiest(refusals);
     if (refusal) return refusal;
     const verdict = methods.allowsAnonymous(requestPathOf(request)) ? anonymous : NO_CREDENTIAL;
-    return { ...verdict, carrier: 'none' };
+    return { carrier: 'none', ...verdict };
   }
 
   return {
