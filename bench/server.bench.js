@@ -50,7 +50,7 @@ async function besideGo(go, env) {
     ['Repeated tokens', repeatedTokens(FEW), 12],
   ]) {
     const entrants = servers.map((server) => [server, tokens]);
-    const [ours, against] = await race(entrants, { rounds: 3, seconds: 3 });
+    const [ours, against] = await race(entrants, { rounds: 3, seconds: 5 });
     rows.push({ what, unit, ours, peer: PEER, against, atLeast });
   }
   const [ours, against] = servers.map((server) => server.peakMb());
