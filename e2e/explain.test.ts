@@ -198,6 +198,13 @@ describeWith(['etcd', 'kubernetes-1.34', 'aws', 'moto'], 'iamkube explain', (pro
     ]);
   });
 
+  test('a flag that wins over a variable is shown, and is no fault', async () => {
+    const user = plugin(['token', '-i', 'demo', '--region', 'eu-west-1']);
+    const { steps } = await explain({ user });
+    const override = steps.find(({ summary }) => summary.includes('is overridden by --region'));
+    expect(override.status).toBe('ok');
+  });
+
   test('an EKS access entry is shown with its policies, though its role has a path', async () => {
     const { steps } = await explain(
       onEks('viewer', { mode: 'API', entries: [roleArn('team/viewer')] }),

@@ -28,7 +28,8 @@ export async function explainMapping(
     : [];
   const notes = difference.map((reason) => warning('EKS or Go', reason));
 
-  if (result.kind !== 'mapped') return [refusal(identity, result.reason, diagnosis), ...notes];
+  if (result.kind !== 'mapped')
+    return [refusal(identity, result.reason, diagnosis, sources), ...notes];
   if (options.upstream && !upstreamEntry) return difference.map((reason) => failed(NAME, reason));
   const steps = [
     ok(NAME, `${describePlace(result.entry)} gives ${describeUser(result)}`),
@@ -42,14 +43,23 @@ export async function explainMapping(
   ];
 }
 
-function refusal({ canonicalArn }: AwsIdentity, reason: Reason, { nearestMiss }: Diagnosis): Step {
+function refusal(
+  { canonicalArn }: AwsIdentity,
+  reason: Reason,
+  { nearestMiss }: Diagnosis,
+  sources: readonly Mappings[],
+): Step {
   const code = nearestMiss?.finding?.code ?? reason.code;
   const message = nearestMiss ? `${reason.message}; ${describeMiss(nearestMiss)}` : reason.message;
   if (code !== 'identity-not-mapped') return failed(NAME, { code, message });
   const type = parsePrincipal(canonicalArn)?.type === 'role' ? 'role' : 'user';
   const add = commandLine('iamkube', 'add', type, `--${type}arn`, canonicalArn);
-  const edit = nearestMiss ? 'Correct that entry, or as' : 'As';
-  return failed(NAME, { code, message }, `${edit} an admin: ${add} --username NAME --groups GROUP`);
+  // That command edits only aws-auth.
+  const how = sources.some(({ mode }) => mode === 'EKSConfigMap')
+    ? `as an admin: ${add} --username NAME --groups GROUP`
+    : `for ${canonicalArn} in ${sources[0]?.mode}.`;
+  const fix = `${nearestMiss ? 'Correct that entry, or add one' : 'Add an entry'} ${how}`;
+  return failed(NAME, { code, message }, fix);
 }
 
 function describeMiss({ place, message }: NonNullable<Diagnosis['nearestMiss']>): string {

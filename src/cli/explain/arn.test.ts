@@ -48,3 +48,9 @@ test('an unmapped user gets the nearest miss and a command', async () => {
 test('anything but a principal is wrong usage', async () => {
   expect(await explain('arn:aws:s3:::bucket')).toMatchObject({ code: 2, stdout: '' });
 });
+
+test('`iamkube add` is not offered for a source that it cannot edit', async () => {
+  const config = scratchFile('config.yaml', 'server: { mapAccounts: [] }');
+  const { stdout } = await runCli(['explain', 'arn', `${IAM}:user/dana`, '-c', config]);
+  expect(stdout).toContain(`fix: Add an entry for ${IAM}:user/dana in MountedFile.\n`);
+});

@@ -1,3 +1,4 @@
+import { overrideWarning } from '../../aws/credentials/plan.js';
 import { type AwsContext, provenanceOf, resolveAws } from '../../aws/credentials/resolve.js';
 import { pluginEnv, runExecPlugin } from '../../kube/exec-plugin.js';
 import type { ExecConfig, KubeContext, KubeUser } from '../../kube/kubeconfig.js';
@@ -99,13 +100,17 @@ function planCredentials(
     const aws = resolveAws(plugin.settings);
     const { steps, overrides, regionFrom } = provenanceOf(aws);
     const region = aws.region ? `region ${aws.region} from ${regionFrom}` : 'no region';
+    // A flag or variable that wins was meant to. Only keys that displace a profile surprise.
+    const surprise = overrideWarning(aws.config);
     return {
       clusterId: plugin.clusterId,
       aws,
       steps: [
         ok('credentials', `${steps.map(({ label }) => label).join(', then ')}; ${region}`),
         ...overrides.map((message) =>
-          warning('credentials', { code: 'setting-overridden', message }),
+          message === surprise
+            ? warning('credentials', { code: 'setting-overridden', message })
+            : ok('credentials', message),
         ),
       ],
     };
