@@ -22,7 +22,11 @@ beforeAll(async () => {
   for (const name of manifest.files.filter((it) => !it.startsWith('!'))) {
     cpSync(join(root, name), join(source, name), { recursive: true });
   }
-  const packed = await run('npm', ['pack', '--offline', '--silent', source], { cwd: app });
+  const packed = await run(
+    'npm',
+    ['pack', '--offline', '--no-update-notifier', '--silent', source],
+    { cwd: app },
+  );
   await run('tar', ['xzf', packed.stdout.trim(), '--strip-components=1', '-C', installed], {
     cwd: app,
   });
