@@ -4,12 +4,12 @@ import { run } from './support/run.js';
 import { scratchEnv } from './support/scratch.js';
 import { ACCOUNT, roleArn, sessionArn, startSignedInCluster } from './support/signed-in-cluster.js';
 
-for (const [version, reviewVersion] of [
-  ['1.30', 'v1beta1'],
-  ['1.34', 'v1'],
+for (const [toolset, reviewVersion] of [
+  ['kubernetes-1.30', 'v1beta1'],
+  ['kubernetes-1.34', 'v1'],
 ]) {
-  const title = `kubectl signs in to Kubernetes ${version}, with TokenReview ${reviewVersion}`;
-  describeWith(['etcd', `kubernetes-${version}`], title, (programs) => {
+  const title = `kubectl signs in to ${toolset}, with TokenReview ${reviewVersion}`;
+  describeWith(['etcd', toolset], title, (programs) => {
     let cluster;
     beforeAll(async () => {
       const apiServerFlags = [`--authentication-token-webhook-version=${reviewVersion}`];

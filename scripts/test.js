@@ -12,7 +12,8 @@ const status =
 const suites = readdirSync('e2e', { recursive: true }).filter((name) => name.endsWith('.test.ts'));
 for (const name of missing) {
   const needing = suites.filter((file) =>
-    readFileSync(`e2e/${file}`, 'utf8').includes(`'${name}'`),
+    // Toolsets are named in lists, as in describeWith(['etcd', 'helm'], …).
+    new RegExp(`\\[('[^']+', )*'${name}'`).test(readFileSync(`e2e/${file}`, 'utf8')),
   );
   console.error(`Missing ${toolsets[name].packages.join(' ')}; left out: ${needing.join(', ')}`);
 }
