@@ -21,9 +21,11 @@ test('a damaged file never throws, and each finding is on one of its lines', () 
   fc.assert(
     fc.property(withSlips(fc.constantFrom(...FILES)), (text) => {
       for (const { line } of parseMappingFile(text, 'f').flatMap(({ findings }) => findings)) {
-        expect(line >= 1 && line <= text.split('\n').length).toBe(true);
+        expect(line >= 1 && line <= text.split(/\r\n?|\n/).length).toBe(true);
       }
     }),
+    // A lone CR ends a line too.
+    { examples: [['{"mapAccounts":[]\r,\n']] },
   );
 });
 
