@@ -7,6 +7,7 @@ import type { Env } from '../files/env.js';
 import { backoffMs } from '../net/backoff.js';
 import type { Origin } from '../net/origin.js';
 import { hostOf, isLoopback, proxyFor } from '../net/proxy.js';
+import { isCertificateFault } from '../net/tls-fault.js';
 import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
 import { type Unavailable, unavailable } from '../verdict/verdict.js';
@@ -131,7 +132,7 @@ function failure(error: unknown, url: string): Unavailable {
   const cause = printable(messageOf(error));
   if (code === 'reply-timeout') return unavailable('sts-timeout', `${url} did not answer in time`);
   if (code === 'reply-too-large') return unavailable('sts-reply-invalid', `${url}: ${cause}`);
-  if (/CERT|UNABLE_TO_VERIFY/.test(code)) return unavailable('sts-untrusted', `${url}: ${cause}`);
+  if (isCertificateFault(code)) return unavailable('sts-untrusted', `${url}: ${cause}`);
   return unavailable('sts-unreachable', `cannot reach ${url}: ${cause}`);
 }
 

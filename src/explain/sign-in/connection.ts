@@ -1,4 +1,5 @@
 import type { KubeClient } from '../../kube/client.js';
+import { isCertificateFault } from '../../net/tls-fault.js';
 import { TOKEN_LIFETIME_MS } from '../../token/format.js';
 import { codeOf, type IamKubeError } from '../../verdict/error.js';
 import type { Reason } from '../../verdict/verdict.js';
@@ -36,7 +37,7 @@ function classify(reason: Reason): Reason {
   const cause = codeOf((reason as IamKubeError).cause) ?? '';
   const { message } = reason;
   if (cause === 'ERR_TLS_CERT_ALTNAME_INVALID') return { code: 'cluster-name-mismatch', message };
-  if (/CERT|UNABLE_TO_VERIFY/.test(cause)) return { code: 'cluster-untrusted', message };
+  if (isCertificateFault(cause)) return { code: 'cluster-untrusted', message };
   if (/^ERR_(SSL|OSSL)|^EPROTO$/.test(cause))
     return { code: 'cluster-tls-failed', message: message.trim() };
   return reason;
