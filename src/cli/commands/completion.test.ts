@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { runCli } from '../io.fixture.js';
 
 test.each([
+  [['add', 'role', '--dr'], '--dry-run\n'],
   [['ver'], 'verify\nversion\n'],
   [['version', '--s'], '--short\n'],
   [['version', '-o', ''], 'json\nyaml\n'],

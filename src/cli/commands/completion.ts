@@ -45,7 +45,8 @@ function candidates(program: Command, words: readonly string[]): readonly string
     (parent, word) => parent.commands.find((child) => child.name() === word) ?? parent,
     program,
   );
-  const options = command.createHelp().visibleOptions(command);
+  const help = command.createHelp();
+  const options = [...help.visibleOptions(command), ...help.visibleGlobalOptions(command)];
   const previous = before.at(-1) ?? '';
   const pending = options.find(({ long, short }) => [long, short].includes(previous));
   if (pending?.required) return pending.argChoices ?? [];
