@@ -12,6 +12,7 @@ export default defineConfig({
           ...shared,
           name: 'e2e',
           include: ['e2e/**/*.test.ts'],
+          globalSetup: ['e2e/support/install.ts'],
           testTimeout: 120_000,
           hookTimeout: 180_000,
         },

@@ -1,5 +1,5 @@
 // The chain and its example against a real cluster, in the ways that kube-apiserver has no match for.
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { chainWith, codeOf } from '../src/authn/chain.fixture.js';
 import { createAccessReviewer, KubeClient } from '../src/authn/index.js';
@@ -8,10 +8,11 @@ import { Child, freePort } from '../src/sandbox/child.js';
 import { accountsOf, HELD } from './support/accounts.js';
 import { startTestCluster } from './support/cluster.js';
 import { runManual } from './support/manual.js';
+import { PACKAGE } from './support/package.js';
 import { describeWith } from './support/programs.js';
 import { scratchEnv } from './support/scratch.js';
 
-const EXAMPLE = fileURLToPath(new URL('../examples/guarded-service.js', import.meta.url));
+const EXAMPLE = join(PACKAGE, 'examples/guarded-service.js');
 const serviceAccounts = { issuers: ['https://kubernetes.default.svc'] };
 
 describeWith(['etcd', 'kubernetes-1.34'], 'iamkube/authn with a cluster', (programs) => {

@@ -1,7 +1,7 @@
 // The chart as docs/deployment.md installs it. With no kubelet, `runWorkload` runs each server.
 import { randomInt } from 'node:crypto';
 import { readFileSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { injectedInto } from '../src/irsa/webhook/pod.js';
@@ -12,6 +12,7 @@ import { startSts } from '../src/sandbox/sts/server.js';
 import { tokenFor } from '../src/token/token.fixture.js';
 import { startTestCluster } from './support/cluster.js';
 import { runManual } from './support/manual.js';
+import { PACKAGE } from './support/package.js';
 import { describeWith } from './support/programs.js';
 import { run } from './support/run.js';
 import { scratchDir, scratchEnv, scratchFile } from './support/scratch.js';
@@ -78,11 +79,10 @@ describeWith(['kubernetes-1.34', 'etcd', 'helm'], 'the Helm chart', (programs) =
       ],
     });
     env = scratchEnv({ KUBECONFIG: cluster.files.admin, IMAGE: 'iamkube' });
-    symlinkSync(resolve('deploy'), join(cwd, 'deploy'));
     symlinkSync(cluster.files.cert, join(cwd, 'tls.crt'));
     symlinkSync(cluster.files.key, join(cwd, 'tls.key'));
     withoutCrd = await helm(
-      ...['install', 'iamkube', 'deploy/chart', '--set=image.repository=iamkube'],
+      ...['install', 'iamkube', join(PACKAGE, 'deploy/chart'), '--set=image.repository=iamkube'],
       '--set=server.enabled=true,aws.clusterId=demo,aws.backendMode={CRD}',
     );
     expect(await runManual('docs/deployment.md', { programs, env, cwd })).toMatchObject({

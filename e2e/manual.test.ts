@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { runCli } from '../src/cli/io.fixture.js';
 import { runManual, shellEnv } from './support/manual.js';
 import { run } from './support/run.js';
 
@@ -38,6 +39,19 @@ test('the files that the code tour names exist', () => {
   );
   expect(named.length).toBeGreaterThan(10);
   expect(named.filter((path) => !existsSync(join('src', path)))).toEqual([]);
+});
+
+// Other tests run the `sh` blocks. These are the `bash` ones, and the examples of --help.
+test('the commands that no test runs name only flags that exist', async () => {
+  const text = pages.map(read).join('\n').replaceAll('\\\n', '');
+  const blocks = text.match(/^(```bash|Examples:)\n.*?^```$/gms).join('\n');
+  const lines = blocks.match(/(?<=^ *|\| )iamkube [a-z][^|>\n]*/gm).map((line) => line.split(/ +/));
+  expect(lines.length).toBeGreaterThan(40);
+  for (const [, ...words] of lines) {
+    const { stdout } = await runCli(['completion', 'bash', '--words', '--', ...words, '', '--']);
+    const flags = words.flatMap((word) => /^--[\w-]+/.exec(word) ?? []);
+    expect(stdout.split('\n'), words.join(' ')).toEqual(expect.arrayContaining(flags));
+  }
 });
 
 test('bash completes commands, flags and choices', async () => {

@@ -1,13 +1,13 @@
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import * as cases from '../src/mapping/cases.fixture.js';
 import { IDENTITY_MAPPINGS_PATH as OBJECTS } from '../src/mapping/formats/identity-mapping.js';
 import { createCertificate } from '../src/pki/certificate.js';
 import { blocksOf, runManual } from './support/manual.js';
+import { PACKAGE } from './support/package.js';
 import { describeWith } from './support/programs.js';
 import { scratchDir, scratchEnv } from './support/scratch.js';
 import {
@@ -139,7 +139,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'the backends, behind a real API serve
   });
 
   test("CRD: the manual's object signs in, gets a status, and dies with a bad ARN", async () => {
-    const cwd = fileURLToPath(new URL('..', import.meta.url));
+    const cwd = PACKAGE;
     const env = scratchEnv({ KUBECONFIG: cluster.files.admin });
     const section = 'Mapping objects';
     expect(await runManual('docs/server.md', { section, programs, env, cwd })).toMatchObject({

@@ -1,27 +1,15 @@
 // The manual's own commands and code, against a real kube-apiserver.
-import { mkdirSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { envKeys, homeWith, signerOf } from '../src/aws/credentials/aws.fixture.js';
 import { blocksOf, runManual } from './support/manual.js';
+import { project } from './support/package.js';
 import { describeWith } from './support/programs.js';
 import { run } from './support/run.js';
-import { scratchDir } from './support/scratch.js';
 import { sessionArn, startSignedInCluster } from './support/signed-in-cluster.js';
 
 const [oneToken, clientNode] = blocksOf('docs/token-library.md', { language: 'js' });
 const [typed] = blocksOf('docs/token-library.md', { language: 'ts' });
-
-/** A user's project, with this package and the others of the examples installed. */
-function project(files) {
-  const dir = scratchDir(files);
-  mkdirSync(join(dir, 'node_modules'));
-  symlinkSync(resolve('.'), join(dir, 'node_modules/iamkube'));
-  for (const scope of ['@kubernetes', '@aws-sdk', '@types']) {
-    symlinkSync(resolve('node_modules', scope), join(dir, 'node_modules', scope));
-  }
-  return dir;
-}
 
 test.each([
   ['main.mjs', oneToken],
@@ -50,7 +38,7 @@ test("the types take an SDK's provider in ES modules and CommonJS, and refuse a 
   const { stdout } = await run(
     resolve('node_modules/.bin/tsc'),
     [...flags, ...Object.keys(files)],
-    { cwd: project(files) },
+    { cwd: project(files, '@aws-sdk', '@types') },
   );
   expect(stdout).toMatch(/^wrong\.mts\(2,\d+\): error TS2322[^\n]*\n$/);
 });
@@ -81,7 +69,8 @@ describeWith(['kubernetes-1.34', 'etcd'], 'with a real cluster', (programs) => {
   });
 
   test('@kubernetes/client-node keeps working after its first token has expired', async () => {
-    const { connect } = await import(join(project({ 'connect.mjs': clientNode }), 'connect.mjs'));
+    const app = project({ 'connect.mjs': clientNode }, '@kubernetes');
+    const { connect } = await import(join(app, 'connect.mjs'));
     const options = {
       server: cluster.url,
       caData: btoa(cluster.ca.cert),

@@ -1,5 +1,6 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { NPM_PREFIX, PACKAGE } from './package.js';
 import { CLI, run } from './run.js';
 import { scratchDir, scratchEnv } from './scratch.js';
 
@@ -8,7 +9,7 @@ import { scratchDir, scratchEnv } from './scratch.js';
  * Blocks fenced as `sh` are run by tests; those fenced as `bash` need real AWS or never end.
  */
 export function blocksOf(page, { language = 'sh', section } = {}) {
-  const text = readFileSync(new URL(`../../${page}`, import.meta.url), 'utf8');
+  const text = readFileSync(join(PACKAGE, page), 'utf8');
   const part = section ? text.split(/^##+ /m).find((it) => it.startsWith(`${section}\n`)) : text;
   const fence = new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\`$`, 'gm');
   const blocks = [...(part ?? '').matchAll(fence)].map((match) => match[1]);
@@ -17,12 +18,17 @@ export function blocksOf(page, { language = 'sh', section } = {}) {
   return blocks;
 }
 
-/** An environment whose PATH has the built `iamkube` and the given real programs. */
+/** An environment with `iamkube` installed globally, and the given real programs on PATH. */
 export function shellEnv(programs = {}, env = scratchEnv()) {
   const bin = scratchDir();
   symlinkSync(CLI, join(bin, 'iamkube'));
   for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(bin, name));
-  return { ...env, PATH: [bin, dirname(process.execPath), env.PATH].join(':') };
+  return {
+    ...env,
+    PATH: [bin, dirname(process.execPath), env.PATH].join(':'),
+    npm_config_prefix: NPM_PREFIX,
+    npm_config_update_notifier: 'false',
+  };
 }
 
 /** Runs the `sh` blocks of a page as one script, which stops at the first failure. */

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { Child } from '../../src/sandbox/child.js';
+import { PACKAGE } from './package.js';
 import { scratchEnv } from './scratch.js';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/iamkube.cjs', import.meta.url));
+export const CLI = join(PACKAGE, 'dist/cli/iamkube.cjs');
 
 /** Runs a program to its end. A failure is a `code`, not an exception. */
 export function run(
@@ -20,12 +21,12 @@ export function run(
   });
 }
 
-/** Runs the built CLI. */
+/** Runs the CLI. */
 export function iamkube(args, options) {
   return run(process.execPath, [CLI, ...args], options);
 }
 
-/** Starts the built CLI as a server, and resolves once its output matches `ready`. */
+/** Starts the CLI as a server, and resolves once its output matches `ready`. */
 export function startIamkube(args, ready, env = scratchEnv()) {
   return new Child([process.execPath, CLI, ...args], env, (child) =>
     ready.test(child.output),
