@@ -1,8 +1,8 @@
 // The chain and its example against a real cluster, in the ways that kube-apiserver has no match for.
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { chainWith, codeOf } from '../src/authn/chain.fixture.js';
-import { createAccessReviewer, KubeClient } from '../src/authn/index.js';
+import { createAccessReviewer, KubeClient, watchRevocations } from '../src/authn/index.js';
 import { inSeconds } from '../src/authn/servers.fixture.js';
 import { Child, freePort } from '../src/sandbox/child.js';
 import { accountsOf, HELD } from './support/accounts.js';
@@ -10,7 +10,7 @@ import { startTestCluster } from './support/cluster.js';
 import { runManual } from './support/manual.js';
 import { PACKAGE } from './support/package.js';
 import { describeWith } from './support/programs.js';
-import { scratchEnv } from './support/scratch.js';
+import { scratchEnv, scratchFile } from './support/scratch.js';
 
 const EXAMPLE = join(PACKAGE, 'examples/guarded-service.js');
 const serviceAccounts = { issuers: ['https://kubernetes.default.svc'] };
@@ -66,6 +66,17 @@ describeWith(['etcd', 'kubernetes-1.34'], 'iamkube/authn with a cluster', (progr
     expect(
       await callExample(await accounts.token(account, undefined, { audiences: ['reports'] })),
     ).toBe(403);
+  });
+
+  test('white space, at which the API server cuts a token, hides nothing from us', async () => {
+    const token = await accounts.token(await accounts.account());
+    const { jti } = JSON.parse(Buffer.from(token.split('.')[1], 'base64url'));
+    const file = scratchFile('list', `iamkube-revocations v1\njwt-id ${jti}\n`);
+    const revocations = await watchRevocations({ file });
+    onTestFinished(revocations.close);
+    const chain = await chainOn({ clusterTokenReview: true, revocations });
+    const codes = [token, `${token} a.b`, '\t', ' x', '\u0085'].map((it) => codeOf(chain, it));
+    expect(await Promise.all(codes)).toEqual(['revoked', ...Array(4).fill('token-unrecognized')]);
   });
 
   test("with no key file, keys come from the cluster's JWKS", async () => {

@@ -6,24 +6,29 @@ import type { Secret } from '../kube/types.js';
 import { quote } from '../verdict/quote.js';
 import { abstained, type Denied, denied, type Verdict } from '../verdict/verdict.js';
 import type { TokenAuthenticator } from './authenticator.js';
+import { TokenCallLimit } from './call-limit.js';
 import { createLookup } from './lookup.js';
+import { parseRfc3339 } from './rfc3339.js';
 import { secretHolds, secretValue } from './secret.js';
 import type { Setting } from './setting.js';
 
 const name = 'bootstrap-token';
 export const BOOTSTRAP_TOKEN = /^([a-z0-9]{6})\.([a-z0-9]{16})$/;
 const EXTRA_GROUP = /^system:bootstrappers:[a-z0-9:-]{0,255}[a-z0-9]$/;
-const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 export function bootstrapAuthenticator(cluster: KubeClient, setting: Setting): TokenAuthenticator {
   const lookup = createLookup(cluster);
+  const limit = new TokenCallLimit();
   return {
     name,
     async authenticateToken(token) {
       const [, id, presented] = BOOTSTRAP_TOKEN.exec(token) ?? [];
       if (!id || !presented) return abstained;
       const path = apiPath`/api/v1/namespaces/kube-system/secrets/bootstrap-token-${id}`;
-      return judge(await lookup<Secret>(path, 'whole'), id, presented, setting.now());
+      const { verdict } = await limit.run(token, async () => ({
+        verdict: judge(await lookup<Secret>(path, 'whole'), id, presented, setting.now()),
+      }));
+      return verdict;
     },
   };
 }
@@ -38,8 +43,8 @@ function judge(secret: Secret | undefined, id: string, presented: string, now: n
   if (secretValue(secret, 'token-id') !== id) return refuse('has another token-id');
 
   const expiration = secretValue(secret, 'expiration');
-  const expiresAtMs = expiration ? Date.parse(expiration) : undefined;
-  if (expiration && (!RFC_3339.test(expiration) || Number.isNaN(expiresAtMs))) {
+  const expiresAtMs = parseRfc3339(expiration);
+  if (expiration && expiresAtMs === undefined) {
     return refuse('has an expiration that is not an RFC 3339 time');
   }
   if (expiresAtMs !== undefined && now > expiresAtMs) return refuse(`expired at ${expiration}`);

@@ -1,7 +1,6 @@
 // Trust: the API server. Reads go to its storage, not its cache, and only a 404 means "gone".
 import type { KubeClient } from '../kube/client.js';
-import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
-import { CallLimit } from './call-limit.js';
+import { IamKubeError, messageOf } from '../verdict/error.js';
 
 /** With etcd down, the API server holds a read for a minute. */
 export const CLUSTER_TIMEOUT_MS = 5000;
@@ -11,17 +10,13 @@ const METADATA_ONLY = { accept: 'application/json;as=PartialObjectMetadata;g=met
 export type Lookup = <T>(path: string, part: 'metadata' | 'whole') => Promise<T | undefined>;
 
 export function createLookup(cluster: KubeClient): Lookup {
-  const limit = new CallLimit();
   return <T>(path: string, part: 'metadata' | 'whole') => {
     const headers = part === 'metadata' ? METADATA_ONLY : undefined;
-    const get = (): Promise<T | undefined> =>
-      cluster.get<T>(path, { headers, timeoutMs: CLUSTER_TIMEOUT_MS });
-    return limit.run(get).catch(clusterDown);
+    return cluster.get<T>(path, { headers, timeoutMs: CLUSTER_TIMEOUT_MS }).catch(clusterDown);
   };
 }
 
 export function clusterDown(cause: unknown): never {
-  if (codeOf(cause) === 'checks-overloaded') throw cause;
   const message = `the API server or its storage did not answer: ${messageOf(cause)}`;
   throw new IamKubeError('cluster-unavailable', message, { cause });
 }

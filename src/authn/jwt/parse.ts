@@ -8,18 +8,18 @@ export interface Jwt {
   readonly claims: JsonObject;
 }
 
-/**
- * Undefined for anything but three parts with an issuer in the middle one. It is lenient on
- * purpose: a token that a webhook's parser reads must not slip past revocation as unreadable.
- */
+/** Undefined for anything but three parts with an issuer in the middle one. */
 export function parseJwt(token: string): Jwt | undefined {
   const [, payload = '', signature, surplus] = token.split('.', 4);
   if (signature === undefined || surplus !== undefined) return undefined;
   const claims = decodePart(payload);
-  if (typeof claims?.iss !== 'string') return undefined;
+  return typeof claims?.iss === 'string' ? { token, issuer: issuerOf(claims), claims } : undefined;
+}
+
+function issuerOf({ iss }: JsonObject): string {
   // Google leaves the scheme out of some tokens, and kube-apiserver allows for that.
-  const issuer = claims.iss === 'accounts.google.com' ? `https://${claims.iss}` : claims.iss;
-  return { token, issuer, claims };
+  if (iss === 'accounts.google.com') return `https://${iss}`;
+  return typeof iss === 'string' ? iss : '';
 }
 
 export function decodePart(part: string): JsonObject | undefined {
@@ -40,11 +40,11 @@ export function stringsOf(claim: unknown): string[] | undefined {
   return values.every((value) => typeof value === 'string') ? values : undefined;
 }
 
-export function factsOf({ issuer, claims }: Jwt): CredentialFacts {
+export function factsOf({ claims }: Pick<Jwt, 'claims'>): CredentialFacts {
   const text = (claim: unknown): string | undefined =>
     typeof claim === 'string' || typeof claim === 'number' ? `${claim}` : undefined;
   return {
-    jwt: { issuer, subject: text(claims.sub), id: text(claims.jti) },
+    jwt: { issuer: issuerOf(claims), subject: text(claims.sub), id: text(claims.jti) },
     issuedAtMs: timeOf(claims.iat) || undefined,
     expiresAtMs: timeOf(claims.exp) || undefined,
   };

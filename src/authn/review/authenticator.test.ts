@@ -1,5 +1,8 @@
+import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startScriptedApi } from '../../kube/api-server.fixture.js';
 import { tokenFor } from '../../token/token.fixture.js';
+import { MAX_CALLS } from '../call-limit.js';
 import { chainWith, codeOf, movableClock } from '../chain.fixture.js';
 import { inSeconds, newEcKey, signJwt, startWebhook } from '../servers.fixture.js';
 
@@ -97,8 +100,7 @@ test('a token that the webhook echoes stays out of the reason', async () => {
 test.each([
   ['as issued', (token) => token],
   ['with padding', (token) => token.replaceAll('.', '==.')],
-  ['with a Unicode space', (token) => token.replace('.ey', '.e\u202fy')],
-  ['with a tab', (token) => token.replace('.ey', '.e\ty')],
+  ['with a fourth part', (token) => `${token}.x`],
 ])('an accepted JWT can be revoked, %s', async (_, respell) => {
   const token = webhook.accept(user, { token: respell(jwt()) });
   expect((await (await newChain()).authenticateToken(token)).credential).toEqual({
@@ -106,6 +108,20 @@ test.each([
     issuedAtMs: 5000,
   });
 });
+
+test('an accepted JWT that names no issuer can be revoked by its ID', async () => {
+  const token = webhook.accept(user, { token: jwt({ iss: undefined }) });
+  expect((await (await newChain()).authenticateToken(token)).credential.jwt?.id).toBe('j');
+});
+
+test.each([' ', '\t', '\n', '\u0085', '\u202f'])(
+  'a token with %j in it is never sent, since reviewers drop it or cut there',
+  async (space) => {
+    const token = webhook.accept(user, { token: `${jwt()}${space}a.b` });
+    expect(await codeOf(await newChain(), token)).toBe('token-unrecognized');
+    expect(webhook.callsFor(token)).toEqual([]);
+  },
+);
 
 test('an accepted AWS token can be revoked', async () => {
   const extra = {
@@ -124,9 +140,28 @@ test('a spelling that revocation could not read is refused, though the webhook a
   const [header, payload, signature] = jwt().split('.');
   const asJson = JSON.stringify({ protected: header, payload, signature });
   expect(await codeOf(chain, webhook.accept(user, { token: asJson }))).toBe('jwt-malformed');
-  const spaced = asJson.replace('payload', 'Pay\u00a0load');
-  expect(await codeOf(chain, webhook.accept(user, { token: spaced }))).toBe('jwt-malformed');
-  expect(await codeOf(chain, webhook.accept(user, { token: `${tokenFor()}\t` }))).toBe(
+  const capital = asJson.replace('payload', 'Payload');
+  expect(await codeOf(chain, webhook.accept(user, { token: capital }))).toBe('jwt-malformed');
+  expect(await codeOf(chain, webhook.accept(user, { token: `${tokenFor()}!` }))).toBe(
     'token-encoding-invalid',
   );
+});
+
+test('made-up tokens cannot keep out one that has signed in, until it is refused', async () => {
+  const { client } = await startScriptedApi(async (_, response, request) => {
+    const { spec } = await json(request);
+    if (spec.token.startsWith('made-up')) return;
+    response.end(JSON.stringify({ status: { authenticated, user } }));
+  });
+  let authenticated = true;
+  const chain = await chainWith({ cluster: client, clusterTokenReview: true, tokenCacheTtlMs: 0 });
+  expect(await codeOf(chain, 'real')).toBe('accepted');
+  const flood = () => {
+    for (let index = 0; index < MAX_CALLS; index++) void codeOf(chain, `made-up-${index}`);
+    return Promise.all([codeOf(chain, 'made-up'), codeOf(chain, 'real')]);
+  };
+  expect(await flood()).toEqual(['checks-overloaded', 'accepted']);
+  authenticated = false;
+  expect(await codeOf(chain, 'real')).toBe('token-review-denied');
+  expect(await flood()).toEqual(['checks-overloaded', 'checks-overloaded']);
 });

@@ -5,11 +5,11 @@ import { KubeClient } from '../../kube/client.js';
 import { loadContext } from '../../kube/kubeconfig.js';
 import { backoffMs } from '../../net/backoff.js';
 import type { Reply } from '../../net/origin.js';
-import { codeOf, messageOf } from '../../verdict/error.js';
+import { messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { denied, unavailable, type Verdict } from '../../verdict/verdict.js';
 import type { TokenAuthenticator } from '../authenticator.js';
-import { CallLimit } from '../call-limit.js';
+import { TokenCallLimit } from '../call-limit.js';
 import type { WebhookOptions } from '../options.js';
 import type { Setting } from '../setting.js';
 import { signIn } from '../sign-in.js';
@@ -27,6 +27,13 @@ const OUTAGES = [
   /authenticator not initialized|an error on the server|unable to handle the request/,
   /-(unavailable|unreachable|overloaded|not-loaded):|sts-(throttled|failed|untrusted|timeout|reply-)/,
 ];
+
+/**
+ * A reviewer would judge another token than the one that revocation reads. kube-apiserver cuts it
+ * at a space, and takes a blank one for an anonymous request. go-jose drops all white space.
+ */
+const WHITE_SPACE = /[\s\p{White_Space}]/u;
+const SPACED = denied('token-unrecognized', 'a token with white space in it is not reviewed');
 
 interface Reviewer {
   readonly name: string;
@@ -84,7 +91,7 @@ function reviewAuthenticator(reviewer: Reviewer, setting: Setting): TokenAuthent
   const { name, title, outageCode } = reviewer;
   const apiVersion = `authentication.k8s.io/${reviewer.version}`;
   const cache = new TokenCache(setting.now);
-  const limit = new CallLimit();
+  const limit = new TokenCallLimit();
   const uncached = (verdict: Verdict): Cacheable => ({ verdict, ttlMs: 0 });
   const down = (fault: string): Cacheable => uncached(unavailable(outageCode, `${title} ${fault}`));
 
@@ -93,9 +100,8 @@ function reviewAuthenticator(reviewer: Reviewer, setting: Setting): TokenAuthent
     const body = { kind: 'TokenReview', apiVersion, metadata: {}, spec, status: { user: {} } };
     let reply: Reply;
     try {
-      reply = await limit.run(() => post(reviewer, body));
+      reply = await post(reviewer, body);
     } catch (error) {
-      if (codeOf(error) === 'checks-overloaded') throw error;
       return down(`did not answer a TokenReview: ${messageOf(error)}`);
     }
     if (reply.status < 200 || reply.status > 299) {
@@ -123,8 +129,9 @@ function reviewAuthenticator(reviewer: Reviewer, setting: Setting): TokenAuthent
   return {
     name,
     async authenticateToken(token, context) {
+      if (WHITE_SPACE.test(token)) return SPACED;
       const audiences = context?.audiences ?? setting.apiAudiences;
-      return cache.get(token, audiences, () => review(token, audiences));
+      return cache.get(token, audiences, () => limit.run(token, () => review(token, audiences)));
     },
   };
 }

@@ -5,18 +5,17 @@ import { parseJsonObject } from '../../files/json.js';
 import { TOKEN_PREFIX } from '../../token/format.js';
 import { parseToken } from '../../token/parse.js';
 import { type CredentialFacts, type Denied, denied, type UserInfo } from '../../verdict/verdict.js';
-import { factsOf, parseJwt } from '../jwt/parse.js';
+import { decodePart, factsOf } from '../jwt/parse.js';
 
 export function reviewedFacts(token: string, user: UserInfo): CredentialFacts | Denied {
   if (token.startsWith(TOKEN_PREFIX)) return awsFacts(token, user);
-  // go-jose drops white space wherever it is. Node's base64 decoder takes some of it for digits.
-  const unspaced = token.replace(/[\s\p{White_Space}]/gu, '');
   // Some libraries also take a JWT in the JSON form of a JWS, into which anyone can rewrite one.
-  if (Object.keys(parseJsonObject(unspaced) ?? {}).some((key) => /^payload$/i.test(key))) {
+  if (Object.keys(parseJsonObject(token) ?? {}).some((key) => /^payload$/i.test(key))) {
     return denied('jwt-malformed', 'the token is not a plain, compact JWS');
   }
-  const jwt = parseJwt(unspaced);
-  return jwt ? factsOf(jwt) : {};
+  // It may not mind a missing issuer, or more parts than three.
+  const claims = decodePart(token.split('.', 2)[1] ?? '');
+  return claims ? factsOf({ claims }) : {};
 }
 
 /** The ARN is not in the token. EKS and aws-iam-authenticator both report it in `extra`. */

@@ -2,6 +2,7 @@
 // An entry that could never match is refused, so that a typing mistake cannot pass for protection.
 import { parsePrincipal } from '../../aws/arn.js';
 import type { Authenticated } from '../../verdict/verdict.js';
+import { parseRfc3339 } from '../rfc3339.js';
 import { fingerprintsOf } from './fingerprints.js';
 
 export interface Entry {
@@ -28,8 +29,6 @@ const KINDS = new Map<string, Kind>(
     'aws-arn': { usage: 'ARN-OF-A-USER-ROLE-OR-SESSION', fields: 1, normalize: arnValue },
   }),
 );
-
-const TIME = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 /** Reads the words of one line. No message repeats them: someone may have pasted a token. */
 export function parseEntry(words: readonly string[]): Entry {
@@ -94,9 +93,7 @@ function arnValue(text: string): string | undefined {
 }
 
 function parseTime(text: string): number {
-  const day = TIME.exec(text)?.[1];
-  const time = Date.parse(text);
-  // Date.parse moves 30 February into March.
-  if (day && time >= 0 && new Date(day).toISOString().startsWith(day)) return time;
+  const time = parseRfc3339(text);
+  if (time !== undefined) return time;
   throw new Error('expected a time with its zone, such as 2027-01-31T09:00:00Z');
 }

@@ -2,6 +2,7 @@ import { appendFileSync, renameSync, rmSync, truncateSync, writeFileSync } from 
 import { readFile } from 'node:fs/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir, scratchFile } from '../../../e2e/support/scratch.js';
+import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { accepted, crlOf, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
 import { watchRevocations } from './revocations.js';
 
@@ -71,6 +72,25 @@ test('follows a CRL, and keeps it when a forgery replaces it', async () => {
   writeFileSync(file, await crlOf(await newCa('ca'), []));
   await eventually(() => expect(fault()).toContain('signature does not verify'));
   expect(codeFor(verdict)).toBe('certificate-revoked');
+});
+
+test('until its ConfigMap has been read, nothing is let in', async () => {
+  let items;
+  const { client } = await startScriptedApi(({ searchParams }, response) => {
+    if (!items) response.writeHead(503).end('{}');
+    else if (!searchParams.has('watch')) response.end(listOf(items));
+  });
+  const metadata = { namespace: 'a', name: 'b' };
+  const { revocations, codeFor, fault } = await watch({ configMap: metadata, cluster: client });
+  await eventually(() => expect(fault()).toContain('503'));
+  expect(revocations.ready).toBe(false);
+  expect(revocations.check(accepted())).toMatchObject({
+    kind: 'unavailable',
+    reason: { code: 'revocations-unavailable' },
+  });
+  items = [{ metadata, data: { revocations: `${HEADER}user bob\n` } }];
+  await eventually(() => expect(revocations.ready).toBe(true));
+  expect([codeFor(accepted()), codeFor(accepted({}, 'bob'))]).toEqual([undefined, 'revoked']);
 });
 
 test('does not start without its lists', async () => {

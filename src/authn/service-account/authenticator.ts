@@ -6,11 +6,12 @@ import { parseServiceAccountKeys, type SigningKey } from '../../pki/signing-keys
 import { abstained, denied } from '../../verdict/verdict.js';
 import { checkAudiences } from '../audiences.js';
 import type { TokenAuthenticator } from '../authenticator.js';
+import { CallLimit } from '../call-limit.js';
 import { ALGORITHMS } from '../jwt/algorithms.js';
 import { factsOf, parseJwt, stringsOf } from '../jwt/parse.js';
 import { RemoteKeys } from '../jwt/remote-keys.js';
 import { type KeySource, verifySignature } from '../jwt/signature.js';
-import { CLUSTER_TIMEOUT_MS, clusterDown, createLookup } from '../lookup.js';
+import { CLUSTER_TIMEOUT_MS, clusterDown, createLookup, type Lookup } from '../lookup.js';
 import type { ServiceAccountOptions } from '../options.js';
 import { follow, type Setting } from '../setting.js';
 import { boundUser } from './bound.js';
@@ -27,7 +28,9 @@ export function serviceAccountAuthenticator(
 ): TokenAuthenticator {
   const { issuers, keyFiles = [] } = options;
   const keys = keyFiles.length > 0 ? fileKeys(keyFiles, setting) : clusterKeys(cluster, setting);
-  const lookup = createLookup(cluster);
+  const read = createLookup(cluster);
+  const limit = new CallLimit();
+  const lookup: Lookup = (path, part) => limit.run(() => read(path, part));
   const recordUse = useRecorder(cluster, setting);
   return {
     name,
@@ -48,7 +51,13 @@ export function serviceAccountAuthenticator(
         ? await legacyUser(jwt, options.lookup === false ? undefined : lookup, recordUse)
         : await boundUser(jwt, lookup, setting);
       if ('kind' in user) return user;
-      return { kind: 'authenticated', method: name, user, audiences, credential: factsOf(jwt) };
+      return {
+        kind: 'authenticated',
+        method: name,
+        user,
+        audiences,
+        credential: factsOf(jwt),
+      };
     },
   };
 }
