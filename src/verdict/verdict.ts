@@ -23,7 +23,7 @@ export interface UserInfo {
 
 /** What identifies an accepted credential, so that it can be revoked. None of it is secret. */
 export interface CredentialFacts {
-  /** The verified chain, from the client's certificate to the trusted CA. */
+  /** The verified chain, from the client's certificate up to the highest trusted CA. */
   readonly certificates?: readonly X509Certificate[];
   readonly jwt?: { readonly issuer: string; readonly subject?: string; readonly id?: string };
   readonly aws?: {

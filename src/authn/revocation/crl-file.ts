@@ -1,8 +1,8 @@
 import type { X509Certificate } from 'node:crypto';
+import { TAG } from '../../pki/der.js';
 import { certificateFromDer } from '../../pki/pem.js';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { type Crl, parseCrl } from './crl.js';
-import { TAG } from './der.js';
 
 export interface NamedBytes {
   readonly path: string;

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { encode, TAG } from '../../pki/der.js';
 import { x509 } from '../../pki/x509.js';
 import { crlCheck } from './crl-check.js';
 import { parseCrlFile } from './crl-file.js';
-import { encode, TAG } from './der.js';
 import { accepted, crlOf, derOf, holderOf, newCa, newClient } from './revocation.fixture.js';
 
 const root = await newCa('root');

@@ -3,8 +3,9 @@
 import { constants, verify, type X509Certificate } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { contentOf, type Element, elementsOf, membersOf, TAG } from '../../pki/der.js';
+import { fieldsOf, withoutVersion } from '../../pki/fields.js';
 import { CutoffTable } from './cutoff-table.js';
-import { contentOf, type Element, elementsOf, membersOf, TAG } from './der.js';
 
 export interface Crl {
   readonly signer: X509Certificate;
@@ -37,11 +38,8 @@ const ISSUING_DISTRIBUTION_POINT = '551d1c';
 const OID = 0x06;
 const UTC_TIME = 0x17;
 const GENERALIZED_TIME = 0x18;
-const EXPLICIT_0 = 0xa0;
 /** A tag and length, a serial number and a date. */
 const MIN_ENTRY_BYTES = 20;
-/** Of the signed part of a certificate. That of a CRL has fewer. */
-const MAX_FIELDS = 10;
 const ENTRIES_PER_TURN = 4096;
 
 /** Reads a CertificateList (RFC 5280, section 5.1) that one of `authorities` has signed. */
@@ -51,11 +49,13 @@ export async function parseCrl(der: Buffer, authorities: readonly X509Certificat
   if (trailing || !signed) throw new Error('unexpected DER structure');
   const [, issuer, thisUpdate, ...optional] = withoutVersion(signed, TAG.integer);
 
-  const named = authorities.filter((authority) => issuer?.whole.equals(subjectOf(authority)));
+  const named = authorities.filter(
+    (it) => issuer && fieldsOf(it).subject?.whole.equals(issuer.whole),
+  );
   const signer = await findSigner(named, signed, algorithm, signature);
   const nextUpdate = optional.find(({ tag }) => tag === UTC_TIME || tag === GENERALIZED_TIME);
   const entries = optional.find(({ tag }) => tag === TAG.sequence);
-  const extensions = optional.find(({ tag }) => tag === EXPLICIT_0);
+  const extensions = optional.find(({ tag }) => tag === TAG.explicit0);
   if (extensions) refuseCritical(elementsOf(extensions.content).next().value);
 
   const serials = new CutoffTable((entries?.content.length ?? 0) / MIN_ENTRY_BYTES);
@@ -73,26 +73,7 @@ export async function parseCrl(der: Buffer, authorities: readonly X509Certificat
 
 /** The serial number as it is encoded, since Node's text form drops padding and adds signs. */
 export function serialKey(certificate: X509Certificate): string {
-  return contentOf(fieldsOf(certificate)[0], TAG.integer).toString('hex');
-}
-
-function subjectOf(certificate: X509Certificate): Buffer {
-  return fieldsOf(certificate)[4]?.whole ?? Buffer.alloc(0);
-}
-
-/** Serial number, algorithm, issuer, validity, subject and the rest. */
-function fieldsOf({ raw }: X509Certificate): Element[] {
-  const [certificate] = elementsOf(raw);
-  return withoutVersion(membersOf(certificate).next().value, EXPLICIT_0);
-}
-
-function withoutVersion(sequence: Element | undefined, versionTag: number): Element[] {
-  const fields: Element[] = [];
-  // A CRL's signature has not been checked yet, and a forgery could hold millions of fields.
-  for (const field of membersOf(sequence)) {
-    if (fields.push(field) > MAX_FIELDS) throw new Error('unexpected DER structure');
-  }
-  return fields[0]?.tag === versionTag ? fields.slice(1) : fields;
+  return contentOf(fieldsOf(certificate).serial, TAG.integer).toString('hex');
 }
 
 async function findSigner(

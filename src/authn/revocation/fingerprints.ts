@@ -10,7 +10,7 @@ import {
   encodeInteger,
   membersOf,
   TAG,
-} from './der.js';
+} from '../../pki/der.js';
 
 const known = new WeakMap<X509Certificate, string[]>();
 const orders = new Map<string, bigint>();

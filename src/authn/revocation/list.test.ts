@@ -1,8 +1,8 @@
 import { constants, generateKeyPairSync, KeyObject, sign, X509Certificate } from 'node:crypto';
 import { expect, test } from 'vitest';
+import { elementsOf, encode, membersOf, TAG } from '../../pki/der.js';
 import { certificateFromDer } from '../../pki/pem.js';
 import { x509 } from '../../pki/x509.js';
-import { elementsOf, encode, membersOf, TAG } from './der.js';
 import { twinsOf } from './fingerprints.js';
 import { checkList, parseList, sizeOf } from './list.js';
 import { accepted, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';

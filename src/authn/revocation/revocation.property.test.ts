@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { elementsOf } from '../../pki/der.js';
 import { parseCrl } from './crl.js';
-import { elementsOf } from './der.js';
 import { checkList, parseList, sizeOf } from './list.js';
 import { accepted, crlOf, derOf, HEADER, newCa, newClient } from './revocation.fixture.js';
 

@@ -9,7 +9,14 @@ import { send } from '../../../e2e/support/https.js';
 import { scratchFile } from '../../../e2e/support/scratch.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { chainWith, movableClock, outcomeOf } from '../chain.fixture.js';
-import { extension, HOUR_MS, issue, newKeys, SERVER_AUTH } from './certificates.fixture.js';
+import {
+  asVersion1,
+  extension,
+  HOUR_MS,
+  issue,
+  newKeys,
+  SERVER_AUTH,
+} from './certificates.fixture.js';
 
 let ca, intermediate, client, serving;
 beforeAll(async () => {
@@ -63,6 +70,29 @@ describe('certificates', () => {
   test('an intermediate may be trusted outright', async () => {
     const alone = { certificates: client.certificates.slice(0, 1) };
     expect(outcomeOf(await present(await trusting(intermediate.alone), alone))).toBe('accepted');
+  });
+
+  test('the verdict goes on through the trusted CAs above, which may be revoked too', async () => {
+    const low = await issue(intermediate, 'low', { ca: true });
+    const chain = await trusting(low.alone + intermediate.alone + ca.cert);
+    const { credential } = await present(chain, await issue(low, 'cy'));
+    expect(credential.certificates.map(({ subject }) => subject)).toEqual([
+      'CN=cy',
+      'CN=low',
+      'CN=intermediate',
+      'CN=root',
+    ]);
+  });
+
+  test('a trusted certificate with no extensions is no CA, unless it is of version 1', async () => {
+    const pinned = await issue(undefined, 'pinned', { usages: [] });
+    const chain = await trusting(pinned.cert);
+    expect(outcomeOf(await present(chain, pinned))).toBe('accepted');
+    expect(outcomeOf(await present(chain, await issue(pinned, 'admin')))).toBe('certificate-unfit');
+    const old = asVersion1(pinned);
+    expect(outcomeOf(await present(await trusting(old), await issue(pinned, 'cy')))).toBe(
+      'accepted',
+    );
   });
 
   test('an expired copy of a renewed CA does no harm', async () => {

@@ -8,7 +8,7 @@ import { printable } from '../../verdict/quote.js';
 import { type Authenticated, type Denied, denied, type Refusal } from '../../verdict/verdict.js';
 import { follow, type Setting } from '../setting.js';
 import { signIn } from '../sign-in.js';
-import { faultOf, findPaths, labelOf, type Path } from './paths.js';
+import { faultOf, findPaths, labelOf, type Path, withAncestors } from './paths.js';
 import type { Peer } from './peer.js';
 import { userOf } from './subject.js';
 
@@ -113,7 +113,7 @@ function examine(
 ): Finding {
   try {
     const paths = findPaths(leaf, intermediates, trusted);
-    const outcomes = paths.map((path) => grantFor(leaf, path));
+    const outcomes = paths.map((path) => grantFor(leaf, path, trusted));
     const [first, ...others] = outcomes.filter((outcome) => 'verdict' in outcome);
     if (first) return [first, ...others];
     const untrusted = `${labelOf(leaf)} does not lead to a trusted CA`;
@@ -126,16 +126,17 @@ function examine(
   }
 }
 
-function grantFor(leaf: X509Certificate, certificates: Path): Grant | Denied {
-  const fault = faultOf(certificates);
+function grantFor(leaf: X509Certificate, path: Path, trusted: Certificates): Grant | Denied {
+  const fault = faultOf(path);
   const user = fault ? denied('certificate-unfit', fault) : userOf(leaf);
   if ('kind' in user) return user;
-  const periods = certificates.map((certificate) => ({
+  const periods = path.map((certificate) => ({
     certificate,
     from: Date.parse(certificate.validFrom),
     until: Date.parse(certificate.validTo),
   }));
   const expiresAtMs = Math.min(...periods.map(({ until }) => until));
+  const certificates = withAncestors(path, trusted);
   const credential = { certificates, issuedAtMs: periods[0]?.from, expiresAtMs };
   const verdict = signIn({ kind: 'authenticated', method: 'x509', user, credential });
   return verdict.kind === 'denied' ? verdict : { verdict, periods };

@@ -1,6 +1,7 @@
 // Certificates with the faults and oddities that `createCertificate` would never produce.
 import { KeyObject, webcrypto, X509Certificate } from 'node:crypto';
 import { importSigningKey } from '../../pki/certificate.js';
+import { elementsOf, encode, membersOf, TAG } from '../../pki/der.js';
 import { x509 } from '../../pki/x509.js';
 
 export const HOUR_MS = 3_600_000;
@@ -56,4 +57,12 @@ export async function issue(issuer, subject, options = {}) {
     certificates: [new X509Certificate(alone), ...(above?.certificates ?? [])],
     isIntermediate: Boolean(issuer),
   };
+}
+
+/** The PEM of a certificate with no extensions, less its version. Only a trusted CA can be so. */
+export function asVersion1({ certificates: [{ raw }] }) {
+  const [signed, ...rest] = membersOf(elementsOf(raw).next().value);
+  const fields = [...membersOf(signed)].slice(1, 7).map(({ whole }) => whole);
+  const der = encode(TAG.sequence, encode(TAG.sequence, ...fields), ...rest.map((it) => it.whole));
+  return new X509Certificate(der).toString();
 }

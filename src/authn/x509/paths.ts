@@ -2,6 +2,7 @@
 // them. The rules are those of Go's crypto/x509, which kube-apiserver uses. Where this code cannot
 // honour a constraint that a CA has set, it refuses the chain.
 import type { X509Certificate } from 'node:crypto';
+import { fieldsOf } from '../../pki/fields.js';
 import { x509 } from '../../pki/x509.js';
 import { quote } from '../../verdict/quote.js';
 
@@ -49,6 +50,19 @@ export function findPaths(
   return extend([leaf], leaf);
 }
 
+/**
+ * A path ends at the first trusted CA, but a bundle often holds those above it too. They add no
+ * trust, yet to revoke one of them must still revoke all below it.
+ */
+export function withAncestors(path: Path, trusted: readonly X509Certificate[]): Path {
+  const top = path.at(-1);
+  if (!top || top.checkIssued(top)) return path;
+  const parent = trusted.find(
+    (ca) => !path.includes(ca) && top.checkIssued(ca) && top.verify(ca.publicKey),
+  );
+  return parent ? withAncestors([...path, parent], trusted) : path;
+}
+
 /** Why a path is not good for a client at any time, or undefined if it is. */
 export function faultOf(path: Path): string | undefined {
   for (const [depth, certificate] of path.entries()) {
@@ -86,7 +100,7 @@ function faultAt(
 
   const constraints = parsed.getExtension(x509.BasicConstraintsExtension);
   // A version 1 certificate has no extensions, and can be a CA only by being trusted outright.
-  const isCa = constraints?.ca ?? (trusted && parsed.extensions.length === 0);
+  const isCa = constraints?.ca ?? (trusted && fieldsOf(certificate).isVersion1);
   if (!isCa) return 'signed another but is not a CA';
   if (depth - 1 > (constraints?.pathLength ?? depth)) return 'allows no CA that far below it';
   return undefined;

@@ -9,10 +9,10 @@
 // Clients whose chain the handshake has verified have their own, which no stranger can use up.
 import { constants, type X509Certificate } from 'node:crypto';
 import type { TLSSocket, TlsOptions } from 'node:tls';
+import { elementsOf, membersOf } from '../../pki/der.js';
 import { certificateFromDer } from '../../pki/pem.js';
 import { denied, type Refusal, unavailable } from '../../verdict/verdict.js';
 import { type AnyRequest, isFetchRequest } from '../request.js';
-import { elementsOf, membersOf } from '../revocation/der.js';
 
 const HOUR_MS = 3_600_000;
 const BYTES_PER_HOUR = 2 * 1024 * 1024;

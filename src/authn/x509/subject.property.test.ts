@@ -1,7 +1,7 @@
 import { generateKeyPairSync, X509Certificate } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { encode } from '../revocation/der.js';
+import { encode } from '../../pki/der.js';
 import { labelOf } from './paths.js';
 import { userOf } from './subject.js';
 

@@ -1,9 +1,10 @@
 // The subject is read from its DER. In Node's text form a value could pose as a field, and
 // `toLegacyObject` aborts the process on Node 24 if a value is not a string.
 import { hash, type X509Certificate } from 'node:crypto';
+import { type Element, elementsOf, membersOf } from '../../pki/der.js';
+import { fieldsOf } from '../../pki/fields.js';
 import { type Denied, denied, type UserInfo } from '../../verdict/verdict.js';
 import { CREDENTIAL_ID } from '../extra.js';
-import { type Element, elementsOf, membersOf } from '../revocation/der.js';
 
 // Object identifiers, as their DER content in hexadecimal.
 const COMMON_NAME = '550403';
@@ -11,7 +12,6 @@ const ORGANIZATION = '55040a';
 /** 1.3.6.1.4.1.57683.2, which Kubernetes has defined for a user's UID. */
 const UID = '2b0601040183c25302';
 
-const VERSION_TAG = 0xa0;
 const strict = (encoding: string) => (bytes: Buffer) =>
   new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
 const latin1 = (bytes: Buffer): string => bytes.toString('latin1');
@@ -27,8 +27,8 @@ const DECODERS: Readonly<Record<number, (bytes: Buffer) => string>> = {
 };
 
 /** The user that a certificate names: the last CN, with each O as a group. Throws if malformed. */
-export function userOf({ raw }: X509Certificate): UserInfo | Denied {
-  const attributes = attributesOf(raw);
+export function userOf(certificate: X509Certificate): UserInfo | Denied {
+  const attributes = attributesOf(certificate);
   const valuesOf = (wanted: string): string[] =>
     attributes.filter(({ type }) => type === wanted).map(({ text }) => text);
 
@@ -40,15 +40,12 @@ export function userOf({ raw }: X509Certificate): UserInfo | Denied {
     username: valuesOf(COMMON_NAME).at(-1) ?? '',
     uid: uids[0] ?? '',
     groups: valuesOf(ORGANIZATION),
-    extra: { [CREDENTIAL_ID]: [`X509SHA256=${hash('sha256', raw)}`] },
+    extra: { [CREDENTIAL_ID]: [`X509SHA256=${hash('sha256', certificate.raw)}`] },
   };
 }
 
-function attributesOf(der: Buffer): { type: string; text: string }[] {
-  const [certificate] = elementsOf(der);
-  const [signedPart] = membersOf(certificate);
-  // After the optional version: serial number, algorithm, issuer, validity, subject.
-  const subject = [...membersOf(signedPart)].filter(({ tag }) => tag !== VERSION_TAG)[4];
+function attributesOf(certificate: X509Certificate): { type: string; text: string }[] {
+  const { subject } = fieldsOf(certificate);
   return [...membersOf(subject)].flatMap((set) => [...elementsOf(set.content)].map(attributeOf));
 }
 

@@ -1,7 +1,13 @@
-// Just enough DER to walk a CRL. A general ASN.1 library builds an object for every field, which
-// takes minutes and gigabytes for a CRL with a million entries.
+// Just enough DER to walk a certificate or CRL. A general ASN.1 library builds an object for every
+// field, which takes minutes and gigabytes for a CRL with a million entries.
 
-export const TAG = { boolean: 0x01, integer: 0x02, bits: 0x03, sequence: 0x30 } as const;
+export const TAG = {
+  boolean: 0x01,
+  integer: 0x02,
+  bits: 0x03,
+  sequence: 0x30,
+  explicit0: 0xa0,
+} as const;
 
 export interface Element {
   readonly tag: number;
