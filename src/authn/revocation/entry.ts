@@ -30,6 +30,13 @@ const KINDS = new Map<string, Kind>(
   }),
 );
 
+const OWN_KEY = /^(?:certificate [0-9a-f]{64}|(?:jwt-id (?!eyJ)|user )[\w@:./-]{1,256})$/;
+
+/** Whether a line is already the key that `parseEntry` would give. Most of a long list is so. */
+export function isOwnKey(line: string): boolean {
+  return OWN_KEY.test(line);
+}
+
 /** Reads the words of one line. No message repeats them: someone may have pasted a token. */
 export function parseEntry(words: readonly string[]): Entry {
   const name = words[0]?.toLowerCase() ?? '';

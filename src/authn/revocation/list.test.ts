@@ -1,10 +1,10 @@
 import { constants, generateKeyPairSync, KeyObject, sign, X509Certificate } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { elementsOf, encode, membersOf, TAG } from '../../pki/der.js';
 import { certificateFromDer } from '../../pki/pem.js';
 import { x509 } from '../../pki/x509.js';
 import { twinsOf } from './fingerprints.js';
-import { checkList, parseList, sizeOf } from './list.js';
+import { checkList, parseList } from './list.js';
 import { accepted, HEADER, holderOf, newCa, newClient } from './revocation.fixture.js';
 
 const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
@@ -184,21 +184,40 @@ test.each([
   [`${HEADER}aws-arn arn:aws:iam::111122223333:role/*`, 'ARN-OF'],
   [`${HEADER}aws-arn arn:aws:sts::111122223333:assumed-role/Admin/*`, 'ARN-OF'],
   [`${HEADER}user ${'x'.repeat(5000)}`, 'over 4096 characters'],
+  [`${HEADER}# ${'x'.repeat(1 << 20)} user a`, 'list:2: the line is over 4096 characters'],
   [HEADER + '\n'.repeat(5_000_000), 'over 5000000 lines'],
 ])('refuses list %#', async (text, message) => {
   await expect(parse(text)).rejects.toThrow(message);
 });
 
-test('reads only what was appended, and all again after any other edit', async () => {
-  const first = await parse(`${HEADER}user a\n`);
-  const second = await parse(`${HEADER}user a\nuser b\n`, first);
-  expect(second[0]).toBe(first[0]);
-  const listed = (list) => ['a', 'b', 'bc'].filter((name) => checkList(list, accepted({}, name)));
-  expect(listed(second)).toEqual(['a', 'b']);
-  expect(listed(await parse(`${HEADER}user a\n`, second))).toEqual(['a']);
-  expect(listed(await parse(`${HEADER}user b\n`, second))).toEqual(['b']);
-  expect(listed(await parse(`${HEADER}user bc`, await parse(`${HEADER}user b`)))).toEqual(['bc']);
-  await expect(parse(`${HEADER}user a\nuser b\nbad\n`, second)).rejects.toThrow('list:4:');
+describe('an edit of a long list', () => {
+  const names = Array.from({ length: 100_000 }, (_, index) => `user-number-${index}`);
+  const textOf = (some) => HEADER + some.map((name) => `user ${name}\n`).join('');
+
+  test.each([
+    ['a line at the end', [...names, 'new']],
+    ['a line at the top', ['new', ...names]],
+    ['a line in the middle', names.toSpliced(50_000, 0, 'new')],
+    ['a line removed', names.toSpliced(50_000, 1)],
+    ['a line at each end', ['new', ...names.slice(0, -1)]],
+    ['one of two equal lines removed', names, [...names, names[7]]],
+  ])('%s is read with little else', async (_, edited, original = names) => {
+    const before = await parse(textOf(original));
+    const after = await parse(textOf(edited), before);
+    const reused = new Set(before.parts.values());
+    expect([...after.parts.values()].filter((part) => !reused.has(part)).length).toBeLessThan(4);
+    expect(after.parts.size).toBeGreaterThan(20);
+    const listed = ['new', ...names].filter((name) => checkList(after, accepted({}, name)));
+    expect(listed.toSorted().join()).toBe(edited.toSorted().join());
+  });
+
+  test('is refused if it drops the header or adds a bad line', async () => {
+    const text = textOf(names);
+    const before = await parse(text);
+    const headless = text.replace(/^.*/, (line) => '#'.repeat(line.length));
+    await expect(parse(headless, before)).rejects.toThrow('list:2: the list must start');
+    await expect(parse(`${text}bad`, before)).rejects.toThrow('list:100002:');
+  });
 });
 
 test('a long list lets other work run, and loses no entry or line number', async () => {
@@ -207,7 +226,7 @@ test('a long list lets other work run, and loses no entry or line number', async
   let ran = false;
   setImmediate(() => (ran = true));
   const list = await parse(text);
-  expect([ran, sizeOf(list)]).toEqual([true, names.length]);
+  expect([ran, list.table.size]).toEqual([true, names.length]);
   expect(names.every((name) => checkList(list, accepted({}, name)))).toBe(true);
   expect(names.some((name) => checkList(list, accepted({}, `${name}x`)))).toBe(false);
   await expect(parse(`${text}bad`)).rejects.toThrow('list:200002:');

@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { elementsOf } from '../../pki/der.js';
 import { parseCrl } from './crl.js';
-import { checkList, parseList, sizeOf } from './list.js';
+import { isOwnKey, parseEntry } from './entry.js';
+import { checkList, parseList } from './list.js';
 import { accepted, crlOf, derOf, HEADER, newCa, newClient } from './revocation.fixture.js';
+import { wordsOf } from './words.js';
 
 const parse = (text, previous) => parseList(Buffer.from(text), 'list', previous);
 const name = fc
@@ -40,11 +42,28 @@ test('a line is an entry, a comment or an error, and is never skipped', () =>
   fc.assert(
     fc.asyncProperty(fc.array(piece, { maxLength: 7 }), async (pieces) => {
       const line = pieces.join('').replaceAll('\n', '');
-      const outcome = await parse(HEADER + line).then(sizeOf, (error) => error);
+      const outcome = await parse(HEADER + line).then(
+        ({ table }) => table.size,
+        (error) => error,
+      );
       if (outcome instanceof Error) expect(outcome.message).toMatch(/^list:2: /);
       else expect(outcome).toBe(/^(#.*)?$/.test(line.trim()) ? 0 : 1);
     }),
   ));
+
+test('a line that is taken for its own key would parse to just that', () => {
+  const value = fc.oneof(
+    fc.stringMatching(/^(JTI=|eyJ|eyJa\.eyJ|#|)[ -~]{0,6}$/),
+    fc.stringMatching(/^[0-9a-f]{63}[0-9a-gA:]{1,2}$/),
+  );
+  fc.assert(
+    fc.property(fc.constantFrom('user', 'jwt-id', 'certificate'), value, (kind, text) => {
+      const line = `${kind} ${text}`;
+      if (!isOwnKey(line)) return;
+      expect(parseEntry(wordsOf(line))).toEqual({ key: line, cutoffMs: Number.POSITIVE_INFINITY });
+    }),
+  );
+});
 
 test('a CRL with bytes changed, added or dropped is refused, or revokes what it did', async () => {
   const ca = await newCa('ca');

@@ -6,7 +6,7 @@ import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { type Authenticated, type Refusal, unavailable } from '../../verdict/verdict.js';
 import { crlCheck } from './crl-check.js';
 import { type CrlSet, parseCrlFile } from './crl-file.js';
-import { checkList, parseList, type RevocationList, sizeOf } from './list.js';
+import { checkList, parseList, type RevocationList } from './list.js';
 import {
   followConfigMap,
   followFiles,
@@ -141,7 +141,7 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
 }
 
 function listContents(list: RevocationList): Contents {
-  return { entries: sizeOf(list), check: (verdict) => checkList(list, verdict) };
+  return { entries: list.table.size, check: (verdict) => checkList(list, verdict) };
 }
 
 function crlContents(set: CrlSet): Contents {
