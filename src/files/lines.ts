@@ -6,7 +6,7 @@ export interface LinePosition {
 
 /** YAML takes a lone CR for a line break, and the `yaml` package does not. Offsets stay the same. */
 export function withLineFeeds(text: string): string {
-  return text.replace(/\r(?!\n)/g, '\n');
+  return text.includes('\r') ? text.replace(/\r(?!\n)/g, '\n') : text;
 }
 
 /** Turns offsets into lines and columns, reading the text only as far as it is asked about. */

@@ -68,7 +68,7 @@ function readUpTo(fd: number, maxBytes: number): Buffer | undefined {
   for (let total = 0; total <= maxBytes; ) {
     const chunk = Buffer.allocUnsafe(Math.max(size - total, 4096));
     const length = readSync(fd, chunk);
-    if (length === 0) return Buffer.concat(chunks);
+    if (length === 0) return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
     chunks.push(chunk.subarray(0, length));
     total += length;
   }

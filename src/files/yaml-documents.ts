@@ -4,7 +4,7 @@ import { withLineFeeds } from './lines.js';
 /** The `yaml` package recurses, and running out of stack inside it can abort the process. */
 export const MAX_DEPTH = 100;
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} deep`;
-const TOO_LONG = 'a list this long must be a block list or valid JSON, with few anchors';
+const TOO_LONG = 'too much YAML in one piece; only lists may be this long';
 
 export type ComposerOptions = ConstructorParameters<typeof Composer>[0];
 

@@ -4,7 +4,7 @@ import { quote } from '../../verdict/quote.js';
 import { type Locate, type Mappings, SECTIONS } from '../model.js';
 import { scalarOffsets } from '../syntax/scalar-offsets.js';
 import { child, type Dict, type Node, type Pair, textOf } from '../syntax/tree.js';
-import { readYaml } from '../syntax/yaml.js';
+import { eachDocument } from '../syntax/yaml.js';
 import { finish } from '../work.js';
 import { AWS_AUTH, parseAwsAuth } from './aws-auth.js';
 import { parseDynamicFile } from './dynamic-file.js';
@@ -35,22 +35,26 @@ export function parseMappingFile(
   if (isDynamicFile(text)) return [finish(parseDynamicFile(text, source, options))];
   const locate = locateIn(text, source);
   try {
-    const sources: FileSource[] = [];
+    let sources: FileSource[] = [];
     let objects: Reader | undefined;
-    const documents = readYaml(text);
-    for (const document of withListsOpened(documents)) {
-      const kind = textOf(child(document, 'kind'));
-      if (kind === 'IAMIdentityMapping') {
-        objects ??= new Reader('CRD', locate);
-        readSpec(objects, child(document, 'spec') ?? { ...document, pairs: [] }, locate);
-      } else if (kind === 'ConfigMap') {
-        sources.push(...readConfigMap(document, text, locate));
-      } else if (!kind && isServerConfig(document)) {
-        const mappings = finish(readServerConfig(document, text, locate));
-        const settings = (): YamlData => readSettings(documents, text, source);
-        sources.push(documents.length === 1 ? { ...mappings, settings } : mappings);
+    let count = 0;
+    for (const root of eachDocument(text)) {
+      count++;
+      for (const document of withListOpened(root)) {
+        const kind = textOf(child(document, 'kind'));
+        if (kind === 'IAMIdentityMapping') {
+          objects ??= new Reader('CRD', locate);
+          readSpec(objects, child(document, 'spec') ?? { ...document, pairs: [] }, locate);
+        } else if (kind === 'ConfigMap') {
+          sources.push(...readConfigMap(document, text, locate));
+        } else if (!kind && isServerConfig(document)) {
+          const mappings = finish(readServerConfig(document, text, locate));
+          sources.push({ ...mappings, settings: () => readSettings([root], text, source) });
+        }
       }
     }
+    // The server takes only a file of one document.
+    if (count > 1) sources = sources.map(({ settings: _, ...mappings }) => mappings);
     return objects ? [...sources, objects.mappings] : sources;
   } catch (fault) {
     return [unreadable('EKSConfigMap', fault, text, locate)];
@@ -70,12 +74,10 @@ function isServerConfig({ pairs }: Dict): boolean {
 }
 
 /** `kubectl get` wraps several objects in a List. */
-function* withListsOpened(documents: Iterable<Node>): Generator<Dict> {
-  for (const document of documents) {
-    const items = child(document, 'items');
-    if (items?.type === 'list') yield* withListsOpened(items.items);
-    else if (document.type === 'map') yield document;
-  }
+function* withListOpened(document: Node): Generator<Dict> {
+  const items = child(document, 'items');
+  if (items?.type === 'list') for (const item of items.items) yield* withListOpened(item);
+  else if (document.type === 'map') yield document;
 }
 
 function readConfigMap(manifest: Dict, text: string, locate: Locate): Mappings[] {

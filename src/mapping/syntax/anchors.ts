@@ -7,31 +7,30 @@ interface Anchor {
   readonly tree: Node;
   /** In characters, with its own aliases expanded. */
   readonly size: number;
-  /** How many anchors were defined before it. */
-  readonly serial: number;
 }
 
-/** The anchors of one text. Items that are parsed later see only those defined before them. */
+/** The anchors met so far in one text. */
 export class Anchors {
-  count = 0;
   /** What aliases have added so far. */
   expansion = 0;
-  readonly #byName = new Map<string, Anchor[]>();
+  readonly #byName = new Map<string, Anchor>();
 
   define(name: string, tree: Node, size: number): void {
-    const all = this.#byName.get(name) ?? [];
-    all.push({ tree, size, serial: this.count++ });
-    this.#byName.set(name, all);
+    this.#byName.set(name, { tree, size });
   }
 
-  /** Looks among the first `visible` anchors. */
-  resolve(name: string, visible: number, offset: number): Node {
-    const anchor = this.#byName.get(name)?.findLast(({ serial }) => serial < visible);
+  resolve(name: string, offset: number): Node {
+    const anchor = this.#byName.get(name);
     if (!anchor) throw new SyntaxFault(offset, 'this alias has no anchor; quote a leading "*"');
     this.expansion += anchor.size;
     if (this.expansion > MAX_ALIAS_EXPANSION) {
       throw new SyntaxFault(offset, 'aliases expand to more than 16 MiB');
     }
     return anchor.tree;
+  }
+
+  /** An anchor ends with its document, as in kubectl. The limit is for the whole text. */
+  forget(): void {
+    this.#byName.clear();
   }
 }

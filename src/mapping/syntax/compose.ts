@@ -1,9 +1,19 @@
-import { isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  type ParsedNode,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import { yamlDocuments } from '../../files/yaml-documents.js';
+import { finish, type Work } from '../work.js';
 import { Anchors } from './anchors.js';
+import type { ComposeList, Cut } from './cut.js';
 import { type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
 
-/** What is parsed in one piece cannot be paused. Any ordinary list that fits in aws-auth is less. */
+/** What is parsed in one piece cannot be paused. Long lists are not, so only a freak comes near. */
 const MAX_TOKENS = 500_000;
 
 const CLEARER: Readonly<Record<string, string>> = {
@@ -15,43 +25,31 @@ const CLEARER: Readonly<Record<string, string>> = {
 /** Every scalar stays text, and no tag turns a list into something else. */
 const OPTIONS = { schema: 'failsafe', resolveKnownTags: false } as const;
 
-/** Parses the text of one item of a block list, which is at `base` in its file. */
-export type ComposeItem = (text: string, base: number) => Iterable<Node>;
-
-/** List items that were taken out of the text. They define no anchors. */
-export interface Cut {
-  readonly start: number;
-  readonly end: number;
-  items(compose: ComposeItem): Iterable<Node>;
-}
-
 interface Context {
   /** Where the text starts in its file. */
   readonly base: number;
   readonly anchors: Anchors;
-  /** How many of the anchors come before the text. */
-  readonly visible: number;
   /** The cut that the list item at this offset stands for, if any. */
   cutAt?(offset: number): Cut | undefined;
 }
 
 /** Reads every document with the `yaml` package. Throws `SyntaxFault` rather than recover. */
-export function composeDocuments(text: string, cutAt?: Context['cutAt']): Node[] {
-  const visible = Number.POSITIVE_INFINITY;
-  return compose(text, { base: 0, anchors: new Anchors(), visible, cutAt });
+export function* composeDocuments(text: string, context: Context): Work<Node[]> {
+  const trees: Node[] = [];
+  for (const document of yamlDocuments(text, OPTIONS, MAX_TOKENS)) {
+    context.anchors.forget();
+    trees.push(yield* new Converter(text, context).document(document));
+  }
+  return trees;
 }
 
-function compose(text: string, context: Context): Node[] {
-  const { base } = context;
-  const converter = new Converter(text, context);
-  return Array.from(yamlDocuments(text, OPTIONS, MAX_TOKENS), ({ contents, errors }) => {
-    // Converted even with errors, so that `cutAt` hears of every item.
-    const tree = converter.convert(contents, base);
-    const [error] = errors;
-    if (!error) return tree;
-    const [from, to] = error.pos;
-    throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
-  });
+function listComposer(anchors: Anchors): ComposeList {
+  return (text, base) => {
+    const [document, another] = yamlDocuments(text, OPTIONS, MAX_TOKENS);
+    const list = document && finish(new Converter(text, { base, anchors }).document(document));
+    if (list?.type !== 'list' || another) throw new SyntaxFault(base, 'expected a list item');
+    return list.items;
+  };
 }
 
 /** The `yaml` package lets an escaped quote at the end of a line close its string. */
@@ -77,11 +75,20 @@ class Converter {
     this.#context = context;
   }
 
-  convert(node: ParsedNode | null, nearby: number): Node {
+  *document({ contents, errors: [error] }: Document.Parsed): Work<Node> {
+    const { base } = this.#context;
+    // Converted even with errors, so that `cutAt` hears of every item.
+    const tree = yield* this.#convert(contents, base);
+    if (!error) return tree;
+    const [from, to] = error.pos;
+    throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
+  }
+
+  *#convert(node: ParsedNode | null, nearby: number): Work<Node> {
     if (!node) return plainScalar('', nearby);
-    const { base, anchors, visible } = this.#context;
+    const { base, anchors } = this.#context;
     const offset = base + node.range[0];
-    if (isAlias(node)) return anchors.resolve(node.source, visible, offset);
+    if (isAlias(node)) return anchors.resolve(node.source, offset);
 
     const unseenBefore = anchors.expansion + this.#cutLength;
     let tree: Node;
@@ -95,9 +102,9 @@ class Converter {
         ? plainScalar(node.source, offset)
         : { type: 'text', text: node.source, offset };
     } else if (isMap(node)) {
-      tree = { type: 'map', pairs: this.#pairs(node, offset), offset };
+      tree = { type: 'map', pairs: yield* this.#pairs(node, offset), offset };
     } else {
-      tree = { type: 'list', items: this.#items(node, offset), offset };
+      tree = { type: 'list', items: yield* this.#items(node, offset), offset };
     }
     if (node.anchor) {
       const unseen = anchors.expansion + this.#cutLength - unseenBefore;
@@ -106,38 +113,38 @@ class Converter {
     return tree;
   }
 
-  #items(list: YAMLSeq.Parsed, nearby: number): List['items'] {
-    const parts = list.items.map((item) => this.#cutItems(item) ?? this.convert(item, nearby));
-    if (parts.every((part): part is Node => typeof part !== 'function')) return parts;
+  *#items(list: YAMLSeq.Parsed, nearby: number): Work<List['items']> {
+    const { base, anchors, cutAt } = this.#context;
+    const parts: (Node | Cut)[] = [];
+    for (const item of list.items) {
+      const cut = this.#keyDepth === 0 && isScalar(item) && cutAt?.(base + item.range[0]);
+      if (cut) this.#cutLength += cut.end - cut.start;
+      if (!cut) parts.push(yield* this.#convert(item, nearby));
+      else if (!cut.mayUseAnchors) parts.push(cut);
+      else {
+        for (const node of cut.items(listComposer(anchors))) {
+          parts.push(node);
+          yield;
+        }
+      }
+    }
+    if (parts.every((part) => 'type' in part)) return parts;
     return {
       *[Symbol.iterator](): Generator<Node> {
-        for (const part of parts) yield* typeof part === 'function' ? part() : [part];
+        const compose = listComposer(new Anchors());
+        for (const part of parts) yield* 'type' in part ? [part] : part.items(compose);
       },
     };
   }
 
-  #cutItems(item: ParsedNode): (() => Iterable<Node>) | undefined {
-    const { anchors, cutAt } = this.#context;
-    const cut = this.#keyDepth === 0 && isScalar(item) ? cutAt?.(item.range[0]) : undefined;
-    if (!cut) return undefined;
-    this.#cutLength += cut.end - cut.start;
-    const visible = anchors.count;
-    return () =>
-      cut.items((text, base) => {
-        const [list] = compose(text, { base, anchors, visible });
-        if (list?.type !== 'list') throw new SyntaxFault(base, 'expected a list item');
-        return list.items;
-      });
-  }
-
-  #pairs(map: YAMLMap.Parsed, nearby: number): Pair[] {
+  *#pairs(map: YAMLMap.Parsed, nearby: number): Work<Pair[]> {
     const own: Pair[] = [];
     const merged: Node[] = [];
     for (const item of map.items) {
       this.#keyDepth++;
-      const key = this.convert(item.key, nearby);
+      const key = yield* this.#convert(item.key, nearby);
       this.#keyDepth--;
-      const value = this.convert(item.value, key.offset);
+      const value = yield* this.#convert(item.value, key.offset);
       const name = 'text' in key ? key.text : `(${key.type})`;
       const isMerge = name === '<<' && isScalar(item.key) && item.key.type === 'PLAIN';
       if (!isMerge) own.push({ key: name, offset: key.offset, value });

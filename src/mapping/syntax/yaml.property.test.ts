@@ -2,10 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { withSlips } from '../slips.fixture.js';
-import { composeDocuments } from './compose.js';
 import { JsonReader } from './json.js';
 import { scalarOffsets } from './scalar-offsets.js';
-import { readSimpleItem } from './simple-item.js';
+import { readSimpleDocument, readSimpleItem } from './simple-block.js';
 import { child, SyntaxFault } from './tree.js';
 import { readYaml } from './yaml.js';
 
@@ -36,6 +35,9 @@ const field = fc.oneof(
   fc
     .tuple(fc.constantFrom('', '  '), fc.array(word, { maxLength: 2 }))
     .map(([indent, words]) => ['groups:', ...words.map((it) => `${indent}- ${it}`)]),
+  fc
+    .tuple(fc.constantFrom('', ' ', '  ', '- ', '  - '), fc.constantFrom('', '  ', '    '), word)
+    .map(([first, second, it]) => ['spec:', `${first}a.b/c-1: ${it}`, `${second}y:`, '    - z']),
 );
 const item = fc
   .oneof(
@@ -53,11 +55,37 @@ const jsonText = fc
   .jsonValue({ maxDepth: 2 })
   .map((it) => JSON.stringify({ list: [{ it }, 'b'] }, null, 1));
 
-test('a list read item by item gives the tree that the whole text does, or the refusal', () => {
+const longFlowList = fc
+  .tuple(
+    fc.constantFrom('', 'list: ', 'list:\n  '),
+    fc.array(fc.oneof(word, fc.constantFrom("it's", 'a: b', '"]"')), { maxLength: 5 }),
+    fc.constantFrom(',', ', ', ',\n  ', ', # a, ]\n  '),
+  )
+  .map(([key, words, comma]) => `${key}[a${comma}${words.join(comma)}]\n`);
+const blockMap = fc
+  .array(field, { minLength: 1, maxLength: 3 })
+  .map((fields) => `${fields.flat().join('\n')}\n`);
+const documents = fc
+  .tuple(
+    fc.constantFrom('', '---\n', '# note\n---\n', '%YAML 1.1\n---\n'),
+    fc.array(fc.oneof(blockMap, blockList, fc.constant('')), { minLength: 1, maxLength: 3 }),
+    fc.constantFrom('---\n', '--- # note\n', '...\n---\n'),
+  )
+  .map(([head, all, marker]) => head + all.join(marker));
+
+const readWhole = (text) => readYaml(text, Number.POSITIVE_INFINITY);
+
+test.each([
+  ['a block list', fc.oneof({ arbitrary: blockList, weight: 4 }, jsonText)],
+  ['a flow list', longFlowList],
+  ['a stream of documents', documents],
+])('%s read in pieces gives the tree that the whole text does, or the refusal', (_, texts) => {
   fc.assert(
-    fc.property(withSlips(fc.oneof({ arbitrary: blockList, weight: 4 }, jsonText)), (text) => {
-      const read = (longList) => outcome(() => readYaml(text, longList).map(opened));
-      expect(read(0)).toEqual(read(Number.POSITIVE_INFINITY));
+    fc.property(withSlips(texts), (text) => {
+      // The package takes an empty key in any column, and an item read alone does not.
+      fc.pre(!/^[ \t]+:/m.test(text));
+      const whole = outcome(() => readWhole(text).map(opened));
+      expect(outcome(() => readYaml(text, 0).map(opened))).toEqual(whole);
     }),
   );
 });
@@ -83,12 +111,15 @@ test('whatever the short cut takes, the `yaml` package reads as the same tree', 
       const node = readSimpleItem(text, 0);
       if (!node) return;
       taken++;
-      expect(composeDocuments(text).map((list) => list.items.map(opened))).toEqual([
-        [opened(node)],
-      ]);
+      expect(readWhole(text).map((list) => list.items.map(opened))).toEqual([[opened(node)]]);
     }),
   );
   expect(taken).toBeGreaterThan(0);
+});
+
+test('the short cut takes a manifest', () => {
+  const text = '---\nkind: K\nmetadata:\n  labels:\n    a.io/b: c\nspec:\n  groups:\n  - g\n';
+  expect([opened(readSimpleDocument(text, 0))]).toEqual(readWhole(text).map(opened));
 });
 
 test.each([

@@ -1,14 +1,15 @@
-// A short cut past the `yaml` package for the items of long lists, which nearly all look alike.
-// It decides who gets in, so it reads only this, and leaves all else to the package, errors too:
+// A short cut past the `yaml` package for the items and documents of long texts, which nearly all
+// look alike. It decides who gets in, so it reads only this, and leaves all else to the package,
+// errors too:
 //
-//   item  = "- " value | "- " field, with more fields below it in the same column
-//   field = key ": " value | key ":", with lines of "- " value below it in one column
+//   list  = lines of "- " value | "- " map, with their dashes in one column
+//   map   = lines of key ": " value | key ":" with a list or map below, with their keys in one column
 //   value = word | [word, …] | {key: word or [word, …], …}, on one line
 //
 // yaml.property.test.ts holds the two to the same tree.
 import { type Node, type Pair, plainScalar, type Scalar } from './tree.js';
 
-/** Keeps the work on one item small. A longer one goes to the package. */
+/** Keeps the work on one item or document small. A longer one goes to the package. */
 const MAX_LINES = 1000;
 
 const several = (part: string): string => `(?:${part})(?:, ?(?:${part})){0,99}`;
@@ -18,7 +19,7 @@ const QUOTED = `"[ !#-[\\]-~]*"|'[ -&(-~]*'`;
 /** Unquoted words hold no space, and neither start nor end with a mark that YAML gives meaning. */
 const WORD = `${QUOTED}|\\w(?:[\\w:@./=+,{}-]*[\\w}])?`;
 const FLOW_WORD = `${QUOTED}|\\w(?:[\\w:@./=+-]*\\w)?`;
-const KEY = '[A-Za-z]{1,32}|"[A-Za-z]{1,32}"';
+const KEY = '[A-Za-z][\\w./-]{0,63}|"[A-Za-z]{1,32}"';
 const FLOW_LIST = `\\[ ?(?:${several(FLOW_WORD)} ?)?\\]`;
 /** As in JSON, a quoted key needs no space after its colon. */
 const FLOW_KEY = `(?:${KEY}):(?: |(?<=":))`;
@@ -44,19 +45,16 @@ interface Line {
 /** `text` is one item of a block list, from the start of its first line, and is at `base`. */
 export function readSimpleItem(text: string, base: number): Node | undefined {
   const lines = readLines(text, base);
-  const first = lines?.[0];
-  if (!first?.hasDash || !lines) return undefined;
-  if (!first.key) return lines.length === 1 ? first.value : undefined;
+  const node = lines?.[0]?.hasDash ? takeItem(lines) : undefined;
+  return lines?.length === 0 ? node : undefined;
+}
 
-  const pairs: Pair[] = [];
-  for (let line = lines.shift(); line; line = lines.shift()) {
-    if (!line.key || line.column !== first.column) return undefined;
-    if (line.hasDash && line !== first) return undefined;
-    const value = line.value ?? takeList(lines, line.column);
-    if (!value) return undefined;
-    pairs.push({ key: line.key, offset: line.offset, value });
-  }
-  return { type: 'map', pairs, offset: first.offset };
+/** `text` is one document, from its `---` if it has one, and is at `base`. */
+export function readSimpleDocument(text: string, base: number): Node | undefined {
+  const start = /^---\r?\n/.exec(text)?.[0].length ?? 0;
+  const lines = readLines(text.slice(start), base + start);
+  const node = lines && !lines[0]?.hasDash ? takeMap(lines) : undefined;
+  return lines?.length === 0 ? node : undefined;
 }
 
 /** Leaves out blank lines and comments. */
@@ -81,17 +79,37 @@ function readLines(text: string, base: number): Line[] | undefined {
   return lines;
 }
 
-/** Takes the lines of a list under a key. Its dashes may be in the key's own column. */
-function takeList(lines: Line[], keyColumn: number): Node | undefined {
+// Each of these takes its own lines from the front. One that is out of column is left over.
+
+function takeItem(lines: Line[]): Node | undefined {
+  return lines[0]?.key ? takeMap(lines) : lines.shift()?.value;
+}
+
+function takeMap(lines: Line[]): Node | undefined {
   const [first] = lines;
-  if (!first || first.column - '- '.length < keyColumn) return undefined;
+  if (!first) return undefined;
+  const pairs: Pair[] = [];
+  do {
+    const line = lines.shift();
+    const value = line?.value ?? takeBelowKey(lines, first.column);
+    if (!line?.key || !value) return undefined;
+    pairs.push({ key: line.key, offset: line.offset, value });
+  } while (lines[0]?.column === first.column && !lines[0].hasDash);
+  return { type: 'map', pairs, offset: first.offset };
+}
+
+/** The dashes of a list may be in the key's own column. */
+function takeBelowKey(lines: Line[], keyColumn: number): Node | undefined {
+  const [first] = lines;
+  if (!first?.hasDash) return first && first.column > keyColumn ? takeMap(lines) : undefined;
+  if (first.column - '- '.length < keyColumn) return undefined;
   const items: Node[] = [];
-  for (const { hasDash, key, value, column } of lines) {
-    if (!hasDash || key || !value || column !== first.column) break;
-    items.push(value);
+  while (lines[0]?.hasDash && lines[0].column === first.column) {
+    const item = takeItem(lines);
+    if (!item) return undefined;
+    items.push(item);
   }
-  lines.splice(0, items.length);
-  return items.length > 0 ? { type: 'list', items, offset: first.offset - '- '.length } : undefined;
+  return { type: 'list', items, offset: first.offset - '- '.length };
 }
 
 /** `text` has matched one of the patterns above as a whole. */
