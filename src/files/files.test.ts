@@ -1,4 +1,12 @@
-import { lstatSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  lstatSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir, scratchFile } from '../../e2e/support/scratch.js';
@@ -7,7 +15,13 @@ import { lineFinder } from './lines.js';
 import { readText, readTextIfPresent } from './read.js';
 import { reloading } from './reloading.js';
 import { closestWord } from './suggest.js';
+import { watchFiles } from './watch.js';
 import { writeAtomic } from './write.js';
+
+vi.mock('node:fs', async (original) => {
+  const fs = await original();
+  return { ...fs, openSync: vi.fn(fs.openSync) };
+});
 
 test('text is read without its BOM, and each fault is named', () => {
   expect(readText(scratchFile('f', '\ufeffa'))).toBe('a');
@@ -42,6 +56,33 @@ test('a reload follows a swapped link, and keeps the last good value', async () 
   writeFileSync(path, '{');
   await vi.waitFor(() => expect(onError).toHaveBeenCalled(), 10_000);
   expect(file.current).toBe(2);
+});
+
+test('a reload that cannot read is tried again, and says so once', async () => {
+  const path = scratchFile('f', '1');
+  const onError = vi.fn();
+  const file = reloading([path], { parse: ([text]) => text, onError });
+  onTestFinished(file.stop);
+
+  const exhausted = () => {
+    throw Object.assign(new Error('too many open files'), { code: 'EMFILE' });
+  };
+  writeFileSync(path, '2');
+  vi.mocked(openSync).mockImplementationOnce(exhausted).mockImplementationOnce(exhausted);
+  await vi.waitFor(() => expect(file.current).toBe('2'), 10_000);
+  expect(onError).toHaveBeenCalledTimes(1);
+});
+
+test('a change is reported only once it has stood for 100 ms', async () => {
+  const path = scratchFile('f', '');
+  const ages = [];
+  let written = performance.now();
+  onTestFinished(watchFiles([path], () => void ages.push(performance.now() - written)));
+  await vi.waitFor(() => expect(ages).toHaveLength(1), 10_000);
+  written = performance.now();
+  writeFileSync(path, 'new');
+  await vi.waitFor(() => expect(ages).toHaveLength(2), 10_000);
+  expect(ages[1]).toBeGreaterThan(95);
 });
 
 test('durations are read as Go writes them', () => {

@@ -36,10 +36,19 @@ export function readTextIfPresent(path: string, maxBytes?: number): string | und
   try {
     return readText(path, maxBytes);
   } catch (error) {
-    const code = codeOf((error as Error).cause);
-    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
+    if (isMissing(error)) return undefined;
     throw error;
   }
+}
+
+/** Whether a read may work next time though the file is as it was, as when descriptors ran out. */
+export function mayPass(error: unknown): boolean {
+  return codeOf(error) === 'file-unreadable' && !isMissing(error);
+}
+
+function isMissing(error: unknown): boolean {
+  const code = codeOf((error as Error).cause);
+  return code === 'ENOENT' || code === 'ENOTDIR';
 }
 
 export function readBytes(path: string, maxBytes = DEFAULT_MAX_FILE_BYTES): Buffer {

@@ -1,4 +1,5 @@
-import { readText } from './read.js';
+import { messageOf } from '../verdict/error.js';
+import { mayPass, readText } from './read.js';
 import { watchFiles } from './watch.js';
 
 export interface Reloading<T> {
@@ -19,19 +20,25 @@ export interface ReloadingOptions<T> {
 export function reloading<T>(paths: readonly string[], options: ReloadingOptions<T>): Reloading<T> {
   const read = (): string[] => paths.map((path) => readText(path, options.maxBytes));
   let texts = read();
-  const result = {
-    current: options.parse(texts),
-    stop: watchFiles(paths, () => {
-      try {
-        const next = read();
-        if (next.every((text, index) => text === texts[index])) return;
-        texts = next;
-        result.current = options.parse(next);
-        options.onReload?.(result.current);
-      } catch (error) {
-        options.onError(error);
-      }
-    }),
-  };
+  /** The fault that is being retried, so that it is reported once. */
+  let passing: string | undefined;
+
+  function reload(): 'retry' | undefined {
+    try {
+      const next = read();
+      passing = undefined;
+      if (next.every((text, index) => text === texts[index])) return undefined;
+      texts = next;
+      result.current = options.parse(next);
+      options.onReload?.(result.current);
+      return undefined;
+    } catch (error) {
+      if (messageOf(error) !== passing) options.onError(error);
+      passing = mayPass(error) ? messageOf(error) : undefined;
+      return passing ? 'retry' : undefined;
+    }
+  }
+
+  const result = { current: options.parse(texts), stop: watchFiles(paths, reload) };
   return result;
 }

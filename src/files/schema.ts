@@ -1,9 +1,9 @@
 import type { ZodType } from 'zod';
 import { quote } from '../verdict/quote.js';
-import type { KeyPath, YamlFile } from './yaml.js';
+import type { KeyPath, YamlData } from './yaml.js';
 
 /** Checks a parsed file against a schema. The error names the line and key of the first fault. */
-export function decode<T>(file: YamlFile, schema: ZodType<T>): T {
+export function decode<T>(file: YamlData, schema: ZodType<T>): T {
   const result = schema.safeParse(file.value);
   if (result.success) return result.data;
   // A misspelt key also shows as a missing one; the misspelling is the cause.

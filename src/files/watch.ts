@@ -1,21 +1,27 @@
 import { stat } from 'node:fs/promises';
 import { codeOf } from '../verdict/error.js';
 
-const POLL_MS = 100;
+const POLL_MS = 50;
+/** How long a change must stand before it counts. */
+const SETTLE_MS = 100;
 /** The coarsest timestamps in use. A second write within this time may leave no trace. */
 const TIMESTAMP_GRAIN_MS = 2000;
+
+// biome-ignore lint/suspicious/noConfusingVoidType: most callers have nothing to answer
+type Outcome = 'retry' | void;
 
 /**
  * Calls `onChange` when any of the files may have changed, appeared or gone, and once soon after
  * the start, so that no edit between the caller's own first read and this call is missed.
- * Calls never overlap, and `onChange` must not throw. Returns the function that stops watching.
+ * Calls never overlap, and `onChange` must not throw. It answers `retry` to be called again soon,
+ * since no second change follows a read that failed. Returns the function that stops watching.
  *
  * It polls, because Kubernetes updates a mounted file by swapping a link that inotify does not
- * follow. A change counts once it has stood for one poll, so a half-written file is not read.
+ * follow. A change counts once it has stood for a while, so a half-written file is not read.
  */
 export function watchFiles(
   paths: readonly string[],
-  onChange: () => void | Promise<void>,
+  onChange: () => Outcome | Promise<Outcome>,
 ): () => void {
   let seen: string | undefined;
   let reported: string | undefined;
@@ -26,11 +32,10 @@ export function watchFiles(
     const state = (await Promise.all(paths.map(stateOf))).join();
     if (stopped) return;
     if (state === seen && state !== reported) {
-      reported = state;
-      await onChange();
+      reported = (await onChange()) === 'retry' ? undefined : state;
     }
     seen = state;
-    if (!stopped) timer = setTimeout(poll, POLL_MS).unref();
+    if (!stopped) timer = setTimeout(poll, state === reported ? POLL_MS : SETTLE_MS).unref();
   }
 
   void poll();

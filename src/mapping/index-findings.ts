@@ -1,16 +1,15 @@
 import { quote } from '../verdict/quote.js';
 import type { MappingIndex } from './lookup.js';
 import { describePlace, type Entry, type Finding, findingAt } from './model.js';
-import type { Work } from './work.js';
+import { forEachInSteps, type Work } from './work.js';
 
 /** Says why each entry that the index left out has no effect. */
 export function* findUnused(entries: Iterable<Entry>, index: MappingIndex): Work<Finding[]> {
   const findings: Finding[] = [];
-  for (const entry of entries) {
+  yield* forEachInSteps(entries, (entry) => {
     const winner = index.winners.get(entry.key);
     if (winner !== entry) findings.push(winner ? shadowed(entry, winner) : gated(entry));
-    yield;
-  }
+  });
   return findings;
 }
 

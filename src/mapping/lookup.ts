@@ -3,7 +3,7 @@
 import type { AwsIdentity } from '../aws/identity.js';
 import type { Entry } from './model.js';
 import { ssoKeyOf, userIdKey } from './subject.js';
-import type { Work } from './work.js';
+import { forEachInSteps, type Work } from './work.js';
 
 export type Caller = Pick<AwsIdentity, 'canonicalArn' | 'accountId' | 'userId'>;
 
@@ -58,12 +58,11 @@ export function* buildIndex(
 ): Work<MappingIndex> {
   const winners = new Map<string, Entry>();
   let strict = false;
-  for (const entry of entries) {
-    if (entry.match === 'sso' && !options.ssoRoleMatch) continue;
+  yield* forEachInSteps(entries, (entry) => {
+    if (entry.match === 'sso' && !options.ssoRoleMatch) return;
     strict ||= entry.match === 'user-id';
     const rival = winners.get(entry.key);
     if (!rival || rank(entry) >= rank(rival)) winners.set(entry.key, entry);
-    yield;
-  }
+  });
   return new MappingIndex(winners, strict);
 }

@@ -1,9 +1,19 @@
 import { setImmediate } from 'node:timers/promises';
 
-const SLICE_MS = 4;
+/** Short enough for a request to wait out a few, and long enough to outrun a busy server. */
+const SLICE_MS = 15;
 
 /** A long computation, which yields wherever it may be paused. */
 export type Work<T> = Generator<void, T, void>;
+
+/** Visits each item, and offers a pause after every few: to offer one costs as much as a visit. */
+export function* forEachInSteps<T>(items: Iterable<T>, visit: (item: T) => void): Work<void> {
+  let count = 0;
+  for (const item of items) {
+    visit(item);
+    if (++count % 8 === 0) yield;
+  }
+}
 
 export function finish<T>(work: Work<T>): T {
   for (;;) {

@@ -23,7 +23,7 @@ export function* parseDynamicFile(
   const json = new JsonReader(text);
   const values: Partial<Record<(typeof KEYS)[number], Node>> = {};
   try {
-    for (const { text: key, offset } of json.keys()) {
+    for (const { key, offset } of json.keys()) {
       const name = knownKey(key, KEYS);
       const section = SECTIONS.find((candidate) => candidate === name);
       if (!name) reader.unknownKey({ key, offset }, KEYS);

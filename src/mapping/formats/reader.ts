@@ -35,6 +35,12 @@ export function locateAt(source: string): Locate {
   return () => ({ source, line: 0, column: 0 });
 }
 
+/** A tree of the lists seen so far, with a level for each group. */
+interface GroupLists {
+  list?: readonly string[];
+  longer?: Map<string, GroupLists>;
+}
+
 /** Collects the entries and findings of one source. */
 export class Reader {
   readonly mode: BackendMode;
@@ -46,7 +52,7 @@ export class Reader {
   #entries: Entry[] = [];
   #findings: Finding[] = [];
   readonly #broken: Partial<Record<Section, string>> = {};
-  readonly #groupLists = new Map<string, readonly string[]>();
+  readonly #groupLists: GroupLists = {};
 
   constructor(mode: BackendMode, locate: Locate, userIdStrict = false) {
     this.mode = mode;
@@ -65,9 +71,16 @@ export class Reader {
 
   /** Most entries have the same few groups, so they share one list. */
   shared(groups: readonly string[]): readonly string[] {
-    const key = JSON.stringify(groups);
-    if (!this.#groupLists.has(key)) this.#groupLists.set(key, Object.freeze(groups));
-    return this.#groupLists.get(key) ?? groups;
+    let lists = this.#groupLists;
+    for (const group of groups) {
+      lists.longer ??= new Map();
+      const longer = lists.longer.get(group);
+      const next = longer ?? {};
+      if (!longer) lists.longer.set(group, next);
+      lists = next;
+    }
+    lists.list ??= Object.freeze(groups);
+    return lists.list;
   }
 
   error(at: { offset: number }, code: ReasonCode, message: string): void {
@@ -137,7 +150,8 @@ export class Reader {
 }
 
 export function knownKey<K extends string>(key: string, known: readonly K[]): K | undefined {
-  if (known.includes(key as K)) return key as K;
+  // Our own copy of the word is much faster as a property name than a slice of the file.
+  for (const name of known) if (name === key) return name;
   const lower = key.toLowerCase();
   return known.find((name) => name.toLowerCase() === lower);
 }

@@ -1,6 +1,6 @@
 import type { Section } from '../model.js';
 import type { Node } from '../syntax/tree.js';
-import type { Work } from '../work.js';
+import { forEachInSteps, type Work } from '../work.js';
 import { ENTRY_KEYS, readAccount, readEntry } from './entry.js';
 import type { Reader } from './reader.js';
 
@@ -13,11 +13,10 @@ export function* readSection(
 ): Work<void> {
   reader.section = section;
   if (node.type === 'list') {
-    for (const item of node.items) {
+    yield* forEachInSteps(node.items, (item) => {
       if (section === 'mapAccounts') readAccount(reader, item);
       else readEntry(reader, item, section, ENTRY_KEYS[section]);
-      yield;
-    }
+    });
   } else if (node.type !== 'null') {
     reader.markBroken([section], text);
     reader.wrongType(node, section, 'a list', ', so none of it is read');

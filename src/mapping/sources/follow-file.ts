@@ -1,13 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { readBytes, readTextIfPresent } from '../../files/read.js';
+import { mayPass, readBytes, readTextIfPresent } from '../../files/read.js';
 import { watchFiles } from '../../files/watch.js';
 import { codeOf, messageOf } from '../../verdict/error.js';
 import { locateAt, Reader } from '../formats/reader.js';
 import { type BackendMode, MAX_MAPPING_FILE_BYTES, type Mappings, SECTIONS } from '../model.js';
 import type { Work } from '../work.js';
 import type { Source, SourceName, SourceObserver, Stop } from './source.js';
-
-const RETRY_MS = 250;
 
 interface FileFollower {
   /** Undefined when there is no such file. Calls never overlap. */
@@ -24,31 +21,23 @@ export async function followFile(path: string, follower: FileFollower): Promise<
   const { onText, onError, known, maxBytes = MAX_MAPPING_FILE_BYTES } = follower;
   /** Null when the file was missing, and undefined when nothing is known of it. */
   let seen: string | null | undefined = known;
-  let stopped = false;
 
-  async function read(): Promise<'done' | 'unreadable'> {
+  async function read(): Promise<'retry' | undefined> {
     try {
       const text = readTextIfPresent(path, maxBytes);
-      if ((text ?? null) === seen) return 'done';
+      if ((text ?? null) === seen) return undefined;
       seen = text ?? null;
       await onText(text);
-      return 'done';
+      return undefined;
     } catch (error) {
       seen = undefined;
       await onError(error);
-      return codeOf(error) === 'file-unreadable' ? 'unreadable' : 'done';
+      return mayPass(error) ? 'retry' : undefined;
     }
   }
 
   await read();
-  const stopWatching = watchFiles([path], async () => {
-    // A read can fail for a moment, as when descriptors run out, and no second change will follow.
-    while (!stopped && (await read()) === 'unreadable') await sleep(RETRY_MS, null, { ref: false });
-  });
-  return () => {
-    stopped = true;
-    stopWatching();
-  };
+  return watchFiles([path], read);
 }
 
 /** A file saved in another encoding counts as a typo: it grants nothing, yet may still revoke. */

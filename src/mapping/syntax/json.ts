@@ -10,6 +10,8 @@ const WORD_TYPES: Readonly<Record<string, Scalar['type']>> = {
   null: 'null',
 };
 
+type Key = Omit<Pair, 'value'>;
+
 /** Reads JSON a piece at a time, with positions. `JSON.parse` can do neither. */
 export class JsonReader {
   readonly #text: string;
@@ -34,11 +36,18 @@ export class JsonReader {
     const { offset } = this;
     if (depth > MAX_DEPTH) throw new SyntaxFault(offset, TOO_DEEP);
     if (first === '"') return { type: 'text', text: this.#string(), offset };
-    if (first === '[') return { type: 'list', items: [...this.items(depth)], offset };
+    if (first === '[') {
+      const items: Node[] = [];
+      for (let more = this.#open('[', ']'); more; more = this.#next(']')) {
+        items.push(this.value(depth + 1));
+      }
+      return { type: 'list', items, offset };
+    }
     if (first === '{') {
       const pairs: Pair[] = [];
-      for (const key of this.keys()) {
-        pairs.push({ key: key.text, offset: key.offset, value: this.value(depth + 1) });
+      for (let more = this.#open('{', '}'); more; more = this.#next('}')) {
+        const { key, offset } = this.#key();
+        pairs.push({ key, offset, value: this.value(depth + 1) });
       }
       return { type: 'map', pairs, offset };
     }
@@ -48,29 +57,37 @@ export class JsonReader {
     return { type: WORD_TYPES[text] ?? 'number', text, offset };
   }
 
-  *items(depth = 0): Generator<Node> {
-    this.#expect('[');
-    if (this.#take(']')) return;
-    do yield this.value(depth + 1);
-    while (this.#take(','));
-    this.#expect(']', '"," or "]"');
+  *items(): Generator<Node> {
+    for (let more = this.#open('[', ']'); more; more = this.#next(']')) yield this.value(1);
   }
 
   /** The keys of an object. The caller reads each value before it asks for the next key. */
-  *keys(): Generator<{ text: string; offset: number }> {
-    this.#expect('{');
-    if (this.#take('}')) return;
-    do {
-      if (this.peek() !== '"') this.#fail('a quoted key');
-      const key = { offset: this.offset, text: this.#string() };
-      this.#expect(':');
-      yield key;
-    } while (this.#take(','));
-    this.#expect('}', '"," or "}"');
+  *keys(): Generator<Key> {
+    for (let more = this.#open('{', '}'); more; more = this.#next('}')) yield this.#key();
   }
 
   end(): void {
     if (this.peek() !== '') this.#fail('the end of the text');
+  }
+
+  /** Whether the list or object has a first member. */
+  #open(opening: string, closing: string): boolean {
+    this.#expect(opening);
+    return !this.#take(closing);
+  }
+
+  /** Whether it has another. */
+  #next(closing: string): boolean {
+    if (this.#take(',')) return true;
+    if (!this.#take(closing)) this.#fail(`"," or "${closing}"`);
+    return false;
+  }
+
+  #key(): Key {
+    if (this.peek() !== '"') this.#fail('a quoted key');
+    const key = { offset: this.offset, key: this.#string() };
+    this.#expect(':');
+    return key;
   }
 
   #string(): string {
@@ -105,8 +122,8 @@ export class JsonReader {
     return true;
   }
 
-  #expect(mark: string, expected?: string): void {
-    if (!this.#take(mark)) this.#fail(expected ?? `"${mark}"`);
+  #expect(mark: string): void {
+    if (!this.#take(mark)) this.#fail(`"${mark}"`);
   }
 
   #fail(expected: string): never {
