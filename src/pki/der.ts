@@ -9,36 +9,69 @@ export const TAG = {
   explicit0: 0xa0,
 } as const;
 
-export interface Element {
+/** A place in a buffer. Its bytes are cut out only on demand, which is most of the cost. */
+export class Element {
+  readonly bytes: Buffer;
   readonly tag: number;
-  /** With its tag and length. */
-  readonly whole: Buffer;
-  readonly content: Buffer;
-}
+  readonly start: number;
+  readonly contentStart: number;
+  readonly end: number;
 
-/** The elements that lie side by side in `bytes`. Throws if they do not fill it exactly. */
-export function* elementsOf(bytes: Buffer): Generator<Element, undefined> {
-  for (let offset = 0; offset < bytes.length; ) {
-    const lead = bytes[offset + 1] ?? 0x80;
+  /** Reads the one at `start`, which must end by `limit`. */
+  constructor(bytes: Buffer, start: number, limit: number) {
+    const lead = bytes[start + 1] ?? 0x80;
     const width = lead < 0x80 ? 0 : lead - 0x80;
-    const start = offset + 2 + width;
-    if (lead === 0x80 || width > 4 || start > bytes.length) throw new Error('malformed DER');
-    const end = start + (width === 0 ? lead : bytes.readUIntBE(offset + 2, width));
-    if (end > bytes.length) throw new Error('the DER is cut short');
-    const whole = bytes.subarray(offset, end);
-    yield { tag: bytes.readUInt8(offset), whole, content: bytes.subarray(start, end) };
-    offset = end;
+    this.bytes = bytes;
+    this.tag = bytes[start] ?? 0;
+    this.start = start;
+    this.contentStart = start + 2 + width;
+    if (lead === 0x80 || width > 4 || this.contentStart > limit) throw new Error('malformed DER');
+    this.end = this.contentStart + (width === 0 ? lead : bytes.readUIntBE(start + 2, width));
+    if (this.end > limit) throw new Error('the DER is cut short');
+  }
+
+  /** With its tag and length. */
+  get whole(): Buffer {
+    return this.bytes.subarray(this.start, this.end);
+  }
+
+  get content(): Buffer {
+    return this.bytes.subarray(this.contentStart, this.end);
   }
 }
 
-export function contentOf(element: Element | undefined, tag: number): Buffer {
+/** The elements that lie side by side in `bytes`. Throws if they do not fill it exactly. */
+export function* elementsOf(
+  bytes: Buffer,
+  from = 0,
+  to = bytes.length,
+): Generator<Element, undefined> {
+  for (let offset = from; offset < to; ) {
+    const element = new Element(bytes, offset, to);
+    yield element;
+    offset = element.end;
+  }
+}
+
+function tagged(element: Element | undefined, tag: number): Element {
   if (element?.tag !== tag) throw new Error('unexpected DER structure');
-  return element.content;
+  return element;
+}
+
+export function contentOf(element: Element | undefined, tag: number): Buffer {
+  return tagged(element, tag).content;
+}
+
+/** The content in hexadecimal. */
+export function hexOf(element: Element | undefined, tag: number): string {
+  const { bytes, contentStart, end } = tagged(element, tag);
+  return bytes.toString('hex', contentStart, end);
 }
 
 /** The members of a SEQUENCE. */
 export function membersOf(element: Element | undefined): Generator<Element, undefined> {
-  return elementsOf(contentOf(element, TAG.sequence));
+  const { bytes, contentStart, end } = tagged(element, TAG.sequence);
+  return elementsOf(bytes, contentStart, end);
 }
 
 export function encode(tag: number, ...parts: Buffer[]): Buffer {

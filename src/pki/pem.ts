@@ -1,48 +1,103 @@
 import { X509Certificate } from 'node:crypto';
 import { IamKubeError } from '../verdict/error.js';
 
+const BEGIN = '-----BEGIN ';
+/** How far to look for the start and the end of a BEGIN line. */
+const MAX_LINE_BYTES = 256;
+
+export interface NamedBytes {
+  readonly path: string;
+  readonly bytes: Buffer;
+}
+
 export interface PemBlock {
   /** Such as `CERTIFICATE`. */
   readonly label: string;
-  /** The block with its BEGIN and END lines. */
-  readonly pem: string;
-  readonly line: number;
+  /** The offsets of its first dash, and of what follows its last. */
+  readonly start: number;
+  readonly end: number;
+  /** What lies between its BEGIN and END lines. */
+  readonly body: Buffer;
 }
 
-/** Splits a PEM file. Text between blocks is ignored; a block that is cut short is an error. */
-export function pemBlocks(text: string, source: string): PemBlock[] {
+/**
+ * Splits a PEM file. Text between blocks is ignored, and so is a block that is commented out; one
+ * that is cut short is an error. It works on bytes, since a CRL can have a million lines.
+ */
+export function pemBlocks(file: NamedBytes): PemBlock[] {
+  const { bytes } = file;
   const blocks: PemBlock[] = [];
-  const lines = text.split(/\r\n?|\n/).map((line) => line.trim());
-  let open: { label: string; index: number } | undefined;
-  for (const [index, line] of lines.entries()) {
-    const label = /^-----BEGIN ([A-Z0-9 ]+)-----$/.exec(line)?.[1];
-    if (label && open) break;
-    if (label) open = { label, index };
-    if (open && line === `-----END ${open.label}-----`) {
-      const body = lines.slice(open.index, index + 1).filter(Boolean);
-      blocks.push({ label: open.label, pem: `${body.join('\n')}\n`, line: open.index + 1 });
-      open = undefined;
-    }
+  for (let next = bytes.indexOf(BEGIN); next >= 0; ) {
+    const start = next;
+    next = bytes.indexOf(BEGIN, start + 1);
+    const lead = bytes.toString(
+      'utf8',
+      Math.max(blocks.at(-1)?.end ?? 0, start - MAX_LINE_BYTES),
+      start,
+    );
+    const line = bytes.toString('latin1', start, start + MAX_LINE_BYTES);
+    const [opening, label] = /^-----BEGIN ([A-Z0-9 ]+)-----/.exec(line) ?? [];
+    if (
+      !opening ||
+      !label ||
+      lead
+        .split(/[\r\n]/)
+        .at(-1)
+        ?.trim()
+    )
+      continue;
+
+    const closing = `-----END ${label}-----`;
+    const rest = bytes.subarray(start + opening.length, next < 0 ? undefined : next);
+    const length = rest.indexOf(closing);
+    if (length < 0) throw faultAt(file, start, `the ${label} block has no END line`);
+    const end = start + opening.length + length + closing.length;
+    blocks.push({ label, start, end, body: rest.subarray(0, length) });
   }
-  if (!open) return blocks;
-  const fault = `the ${open.label} block has no END line`;
-  throw new IamKubeError('file-invalid', `${source}:${open.index + 1}: ${fault}`);
+  return blocks;
+}
+
+/** The block as OpenSSL takes it, with no indentation or blank lines. */
+export function textOf({ label, body }: PemBlock): string {
+  const lines = body
+    .toString()
+    .split(/[\r\n]/)
+    .map((line) => line.trim());
+  return [`-----BEGIN ${label}-----`, ...lines.filter(Boolean), `-----END ${label}-----\n`].join(
+    '\n',
+  );
+}
+
+/** An error that names the line at `offset`. */
+export function faultAt(
+  { path, bytes }: NamedBytes,
+  offset: number,
+  fault: string,
+  cause?: unknown,
+): IamKubeError {
+  const before = bytes.subarray(0, offset);
+  let line = 1;
+  for (let at = before.indexOf(0x0a); at >= 0; at = before.indexOf(0x0a, at + 1)) line++;
+  return new IamKubeError('file-invalid', `${path}:${line}: ${fault}`, { cause });
 }
 
 /** Reads a bundle of one or more certificates. */
-export function parseCertificates(text: string, source: string): X509Certificate[] {
-  const blocks = pemBlocks(text, source).filter(({ label }) => label === 'CERTIFICATE');
-  if (blocks.length === 0) {
-    throw new IamKubeError('file-invalid', `${source}: holds no PEM certificate`);
-  }
-  return blocks.map(({ pem, line }) => {
-    try {
-      return new X509Certificate(pem);
-    } catch (cause) {
-      const message = `${source}:${line}: the certificate is malformed`;
-      throw new IamKubeError('file-invalid', message, { cause });
-    }
-  });
+export function parseCertificates(text: string, path: string): X509Certificate[] {
+  const certificates = certificatesIn({ path, bytes: Buffer.from(text) });
+  if (certificates.length > 0) return certificates;
+  throw new IamKubeError('file-invalid', `${path}: holds no PEM certificate`);
+}
+
+export function certificatesIn(file: NamedBytes, blocks = pemBlocks(file)): X509Certificate[] {
+  return blocks
+    .filter(({ label }) => label === 'CERTIFICATE')
+    .map((block) => {
+      try {
+        return new X509Certificate(textOf(block));
+      } catch (cause) {
+        throw faultAt(file, block.start, 'the certificate is malformed', cause);
+      }
+    });
 }
 
 /**

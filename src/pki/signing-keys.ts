@@ -1,6 +1,6 @@
 import { createHash, createPublicKey, type KeyObject } from 'node:crypto';
 import { IamKubeError } from '../verdict/error.js';
-import { pemBlocks } from './pem.js';
+import { faultAt, pemBlocks, textOf } from './pem.js';
 
 /** A public key that verifies JWTs. */
 export interface SigningKey {
@@ -25,18 +25,20 @@ const CURVE_ALGORITHMS: Readonly<Record<string, ServiceAccountKey['alg']>> = {
  * private keys or certificates. Only the public halves are kept. `source` names the file in errors.
  */
 export function parseServiceAccountKeys(text: string, source: string): ServiceAccountKey[] {
-  const keys = pemBlocks(text, source)
+  const file = { path: source, bytes: Buffer.from(text) };
+  const keys = pemBlocks(file)
     // `openssl ecparam -genkey` writes an EC PARAMETERS block before the key.
     .filter(({ label }) => /(KEY|CERTIFICATE)$/.test(label))
-    .map(({ pem, label, line }) => {
+    .map((block) => {
+      const pem = textOf(block);
       const invalid = (fault: string, cause?: unknown): IamKubeError =>
-        new IamKubeError('file-invalid', `${source}:${line}: ${fault}`, { cause });
+        faultAt(file, block.start, fault, cause);
       if (pem.includes('ENCRYPTED')) throw invalid('the key is encrypted; supply its public key');
       let key: KeyObject;
       try {
         key = createPublicKey(pem);
       } catch (cause) {
-        throw invalid(`the ${label} block is malformed`, cause);
+        throw invalid(`the ${block.label} block is malformed`, cause);
       }
       const curve = key.asymmetricKeyDetails?.namedCurve ?? '';
       const alg = key.asymmetricKeyType === 'rsa' ? 'RS256' : CURVE_ALGORITHMS[curve];

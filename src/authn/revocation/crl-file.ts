@@ -1,21 +1,27 @@
 import type { X509Certificate } from 'node:crypto';
 import { TAG } from '../../pki/der.js';
-import { certificateFromDer } from '../../pki/pem.js';
-import { IamKubeError, messageOf } from '../../verdict/error.js';
+import {
+  certificatesIn,
+  faultAt,
+  type NamedBytes,
+  type PemBlock,
+  pemBlocks,
+} from '../../pki/pem.js';
+import { messageOf } from '../../verdict/error.js';
 import { type Crl, parseCrl } from './crl.js';
+import { pacer } from './pace.js';
 
-export interface NamedBytes {
-  readonly path: string;
-  readonly bytes: Buffer;
-}
+/** Between PEM blocks: the end of a damaged one, UTF-16, or the tag of an OID in DER. */
+const SIGNS_OF_A_CRL = ['END X509 CRL', '\0', '\x06'];
+const UNREAD = 'a CRL here cannot be read as PEM; join CRLs only as `openssl crl` prints them';
+const PIECE_BYTES = 512 * 1024;
 
 /** CRLs, by `authorityKey` of the CA that signed them. */
 export type CrlSet = ReadonlyMap<string, readonly Crl[]>;
 
-interface Block {
-  readonly label: string;
-  readonly der: Buffer;
-  readonly offset: number;
+interface Contents {
+  readonly certificates: X509Certificate[];
+  readonly crls: { readonly start: number; read(): Promise<Buffer> }[];
 }
 
 /** Reads one DER CRL, or PEM CRLs beside the intermediate CAs that signed them. */
@@ -24,9 +30,9 @@ export async function parseCrlFile(
   caFile: NamedBytes,
   previous: CrlSet = new Map(),
 ): Promise<CrlSet> {
-  const blocks = blocksOf(file);
-  const authorities = certificatesIn(caFile, blocksOf(caFile));
-  const offered = new Set(certificatesIn(file, blocks));
+  const contents = contentsOf(file);
+  const authorities = certificatesIn(caFile);
+  const offered = new Set(contents.certificates);
   // The array grows during the loop, so an intermediate may vouch for the next.
   for (const authority of authorities) {
     for (const candidate of offered) {
@@ -37,9 +43,9 @@ export async function parseCrlFile(
   }
 
   const set = new Map<string, Crl[]>();
-  for (const block of blocks.filter(({ label }) => label.endsWith('CRL'))) {
-    const crl = await parseCrl(block.der, authorities).catch((cause: unknown) => {
-      throw faultAt(file, block.offset, `cannot use this CRL: ${messageOf(cause)}`);
+  for (const { start, read } of contents.crls) {
+    const crl = await parseCrl(await read(), authorities).catch((cause: unknown) => {
+      throw faultAt(file, start, `cannot use this CRL: ${messageOf(cause)}`);
     });
     const key = authorityKey(crl.signer);
     set.set(key, [...(set.get(key) ?? []), crl]);
@@ -63,44 +69,43 @@ export function latest(crls: readonly Crl[], field: 'thisUpdateMs' | 'nextUpdate
   return Math.max(...crls.map((crl) => crl[field]));
 }
 
-function certificatesIn(file: NamedBytes, blocks: readonly Block[]): X509Certificate[] {
-  return blocks
-    .filter(({ label }) => label === 'CERTIFICATE')
-    .map(({ der, offset }) => {
-      try {
-        return certificateFromDer(der);
-      } catch {
-        throw faultAt(file, offset, 'this certificate is malformed');
-      }
-    });
-}
-
-/** Works on bytes, since splitting a large CRL into lines, as `pemBlocks` does, stalls the server. */
-function blocksOf(file: NamedBytes): Block[] {
+function contentsOf(file: NamedBytes): Contents {
   const { bytes } = file;
   // In text, the character "0" is never followed by such a byte.
-  const isDer = bytes[0] === TAG.sequence && (bytes[1] ?? 0) > 0x80;
-  if (isDer) return [{ label: 'CRL', der: bytes, offset: 0 }];
-
-  const blocks: Block[] = [];
-  for (let offset = bytes.indexOf('-----BEGIN '); offset >= 0; ) {
-    const opening = /^-----BEGIN ([A-Z0-9 ]+)-----/.exec(
-      bytes.toString('latin1', offset, offset + 80),
-    );
-    const [line = '', label = ''] = opening ?? [];
-    const next = bytes.indexOf('-----BEGIN ', offset + 1);
-    const end = bytes.indexOf(`-----END ${label}-----`, offset);
-    if (!opening || end < 0 || (next >= 0 && next < end)) {
-      throw faultAt(file, offset, 'this PEM block has no end');
-    }
-    const der = Buffer.from(bytes.toString('latin1', offset + line.length, end), 'base64');
-    blocks.push({ label, der, offset });
-    offset = next;
+  if (bytes[0] === TAG.sequence && (bytes[1] ?? 0) > 0x80) {
+    return { certificates: [], crls: [{ start: 0, read: async () => bytes }] };
   }
-  return blocks;
+  const blocks = pemBlocks(file);
+  refuseUnread(file, blocks);
+  const crls = blocks
+    .filter(({ label }) => label.endsWith('CRL'))
+    .map(({ start, body }) => ({ start, read: () => decodeBase64(body) }));
+  return { certificates: certificatesIn(file, blocks), crls };
 }
 
-function faultAt({ path, bytes }: NamedBytes, offset: number, fault: string): IamKubeError {
-  const line = bytes.toString('latin1', 0, offset).split('\n').length;
-  return new IamKubeError('file-invalid', `${path}:${line}: ${fault}`);
+/** A CRL that was passed over would revoke nothing, without a word. */
+function refuseUnread(file: NamedBytes, blocks: readonly PemBlock[]): void {
+  const wrapped = blocks.find(({ label }) => label === 'PKCS7' || label === 'CMS');
+  if (wrapped) throw faultAt(file, wrapped.start, UNREAD);
+  for (const [index, from] of [0, ...blocks.map(({ end }) => end)].entries()) {
+    const between = file.bytes.subarray(from, blocks[index]?.start);
+    const at = SIGNS_OF_A_CRL.map((sign) => between.indexOf(sign)).find((it) => it >= 0);
+    if (at !== undefined) throw faultAt(file, from + at, UNREAD);
+  }
+}
+
+/** In pieces, since one call for a large CRL would stall the server. */
+async function decodeBase64(body: Buffer): Promise<Buffer> {
+  const pause = pacer();
+  const der = Buffer.allocUnsafe(Math.ceil(body.length * 0.75));
+  let length = 0;
+  let carried = '';
+  for (let at = 0; at < body.length; at += PIECE_BYTES) {
+    const text = carried + body.toString('latin1', at, at + PIECE_BYTES).replace(/\s/g, '');
+    const whole = text.length - (text.length % 4);
+    length += der.write(text.slice(0, whole), length, 'base64');
+    carried = text.slice(whole);
+    await pause();
+  }
+  return der.subarray(0, length + der.write(carried, length, 'base64'));
 }

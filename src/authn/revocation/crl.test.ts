@@ -20,6 +20,7 @@ const codeFor = (set, verdict, now = Date.now) => crlCheck(set, now)(verdict)?.r
 test.each([
   ['PEM', (pem) => pem],
   ['DER', derOf],
+  ['PEM joined with no line break', (pem) => root.cert.trimEnd() + pem],
   ['PEM with CRLF, a BOM and notes', (pem) => `\ufeffnotes\n${pem}`.replaceAll('\n', '\r\n')],
 ])('a CRL in %s revokes what it lists', async (_, form) => {
   const set = await parse(form(await crlOf(root, [gone])));
@@ -73,20 +74,48 @@ describe('refuses', () => {
       () => forger().then(async (ca) => (await crlOf(ca, [])) + ca.cert),
       'its signature does not verify',
     ],
+    [
+      'a CRL of a CA that is commented out',
+      () => crlOf(root, []),
+      'not a client CA',
+      () => root.cert.replace(/^/gm, '#') + middle.cert,
+    ],
     ["a client's CRL", async () => gone.cert + (await crlOf(gone, [])), 'not a client CA'],
     ['SHA-1', () => crlOf(root, [], { signingAlgorithm: sha1 }), 'weak or unknown'],
     ['a delta CRL', () => crlOf(root, [], { extensions: [delta] }), 'critical extension'],
     ['an empty file', () => '', 'crl:1: holds no CRL'],
     ['a certificate alone', () => root.cert, 'holds no CRL'],
-    ['cut PEM', async () => `\n${(await crlOf(root, [])).slice(0, 90)}`, 'crl:2: this PEM block'],
+    [
+      'cut PEM',
+      async () => `\n${(await crlOf(root, [])).slice(0, 90)}`,
+      'crl:2: the X509 CRL block has no END line',
+    ],
     [
       'a million empty fields, before it has read them all',
       () => encode(TAG.sequence, encode(TAG.sequence, Buffer.alloc(2_000_001))),
       'unexpected DER structure',
     ],
     ['cut DER', async () => derOf(await crlOf(root, [gone])).subarray(0, -1), 'cut short'],
-  ])('%s', async (_, content, message) => {
-    await expect(parse(await content())).rejects.toThrow(message);
+  ])('%s', async (_, content, message, cas) => {
+    await expect(parse(await content(), cas?.())).rejects.toThrow(message);
+  });
+
+  test.each([
+    ['in DER', derOf],
+    ['in UTF-16', (pem) => Buffer.from(pem, 'utf16le')],
+    ['that has lost its first dash', (pem) => pem.slice(1)],
+    ['with the dashes of a word processor', (pem) => pem.replaceAll('-----', '—–')],
+    ['that is commented out', (pem) => pem.replace(/^(?=.)/gm, '# ')],
+    ['in PKCS #7', (pem) => pem.replaceAll('X509 CRL', 'PKCS7')],
+  ])('a file with a further CRL %s, first or last', async (_, form) => {
+    const good = Buffer.from(await crlOf(root, []));
+    const odd = Buffer.from(form(await crlOf(root, [gone])));
+    for (const pieces of [
+      [good, odd],
+      [odd, Buffer.from('\n'), good],
+    ]) {
+      await expect(parse(Buffer.concat(pieces))).rejects.toThrow(/^crl:\d+: .* as PEM/);
+    }
   });
 
   test('a CRL with any one byte changed', async () => {

@@ -1,11 +1,11 @@
 // Trust: a CRL counts only once its signature verifies under a CA that the caller trusts. Nothing
 // is fetched: the distribution points that certificates name are ignored.
 import { constants, verify, type X509Certificate } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { contentOf, type Element, elementsOf, membersOf, TAG } from '../../pki/der.js';
+import { contentOf, type Element, elementsOf, hexOf, membersOf, TAG } from '../../pki/der.js';
 import { fieldsOf, withoutVersion } from '../../pki/fields.js';
 import { CutoffTable } from './cutoff-table.js';
+import { pacer } from './pace.js';
 
 export interface Crl {
   readonly signer: X509Certificate;
@@ -40,13 +40,14 @@ const UTC_TIME = 0x17;
 const GENERALIZED_TIME = 0x18;
 /** A tag and length, a serial number and a date. */
 const MIN_ENTRY_BYTES = 20;
-const ENTRIES_PER_TURN = 4096;
+const ENTRIES_PER_PAUSE = 1024;
 
 /** Reads a CertificateList (RFC 5280, section 5.1) that one of `authorities` has signed. */
 export async function parseCrl(der: Buffer, authorities: readonly X509Certificate[]): Promise<Crl> {
-  const [list, trailing] = elementsOf(der);
+  const [list] = elementsOf(der);
+  if (list && list.end < der.length) throw new Error('more follows its DER; join CRLs only as PEM');
   const [signed, algorithm, signature] = membersOf(list);
-  if (trailing || !signed) throw new Error('unexpected DER structure');
+  if (!signed) throw new Error('unexpected DER structure');
   const [, issuer, thisUpdate, ...optional] = withoutVersion(signed, TAG.integer);
 
   const named = authorities.filter(
@@ -59,13 +60,14 @@ export async function parseCrl(der: Buffer, authorities: readonly X509Certificat
   if (extensions) refuseCritical(elementsOf(extensions.content).next().value);
 
   const serials = new CutoffTable((entries?.content.length ?? 0) / MIN_ENTRY_BYTES);
+  const pause = pacer();
   let count = 0;
   for (const entry of entries ? membersOf(entries) : []) {
     const [serial, , entryExtensions] = membersOf(entry);
-    if (entry.whole.length < MIN_ENTRY_BYTES) throw new Error('unexpected DER structure');
+    if (entry.end - entry.start < MIN_ENTRY_BYTES) throw new Error('unexpected DER structure');
     if (entryExtensions) refuseCritical(entryExtensions);
-    serials.add(contentOf(serial, TAG.integer).toString('hex'), Number.POSITIVE_INFINITY);
-    if (++count % ENTRIES_PER_TURN === 0) await nextTurn();
+    serials.add(hexOf(serial, TAG.integer), Number.POSITIVE_INFINITY);
+    if (++count % ENTRIES_PER_PAUSE === 0) await pause();
   }
   const nextUpdateMs = nextUpdate ? timeOf(nextUpdate) : Number.POSITIVE_INFINITY;
   return { signer, thisUpdateMs: timeOf(thisUpdate), nextUpdateMs, serials };
@@ -73,7 +75,7 @@ export async function parseCrl(der: Buffer, authorities: readonly X509Certificat
 
 /** The serial number as it is encoded, since Node's text form drops padding and adds signs. */
 export function serialKey(certificate: X509Certificate): string {
-  return contentOf(fieldsOf(certificate).serial, TAG.integer).toString('hex');
+  return hexOf(fieldsOf(certificate).serial, TAG.integer);
 }
 
 async function findSigner(
@@ -83,7 +85,7 @@ async function findSigner(
   signature: Element | undefined,
 ): Promise<X509Certificate> {
   const [id, parameters] = membersOf(algorithm);
-  const oid = contentOf(id, OID).toString('hex');
+  const oid = hexOf(id, OID);
   const pss = oid === RSA_PSS;
   const digest = pss
     ? PSS_DIGESTS.find(([hash]) => parameters?.content.includes(hash, 0, 'hex'))?.[1]
@@ -111,7 +113,7 @@ function refuseCritical(extensions: Element | undefined): void {
   for (const extension of membersOf(extensions)) {
     const [id, critical] = membersOf(extension);
     if (critical?.tag !== TAG.boolean || critical.content[0] === 0) continue;
-    if (contentOf(id, OID).toString('hex') === ISSUING_DISTRIBUTION_POINT) continue;
+    if (hexOf(id, OID) === ISSUING_DISTRIBUTION_POINT) continue;
     throw new Error('it has an unknown critical extension; delta and indirect CRLs do not work');
   }
 }

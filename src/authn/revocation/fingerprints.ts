@@ -8,6 +8,7 @@ import {
   elementsOf,
   encode,
   encodeInteger,
+  hexOf,
   membersOf,
   TAG,
 } from '../../pki/der.js';
@@ -73,5 +74,5 @@ function orderOf(namedCurve: string): bigint {
 }
 
 function integerOf(element: Element | undefined): bigint {
-  return BigInt(`0x${contentOf(element, TAG.integer).toString('hex')}`);
+  return BigInt(`0x${hexOf(element, TAG.integer)}`);
 }

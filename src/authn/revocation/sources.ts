@@ -8,8 +8,8 @@ import type { KubeClient } from '../../kube/client.js';
 import { Mirror } from '../../kube/mirror.js';
 import { apiPath } from '../../kube/path.js';
 import type { ConfigMap } from '../../kube/types.js';
+import type { NamedBytes } from '../../pki/pem.js';
 import { codeOf, IamKubeError } from '../../verdict/error.js';
-import type { NamedBytes } from './crl-file.js';
 
 const MAX_FILE_MIB = 256;
 const RETRY_MS = 250;
