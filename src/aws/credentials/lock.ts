@@ -1,4 +1,4 @@
-// A lock between processes that saves duplicate work and prompts. Nothing depends on it for safety.
+// A lock between processes that saves duplicate prompts and renewals. No identity depends on it.
 //
 // Removing a dead holder's file would race with other waiters doing the same. So the file stays, and
 // waiters compete to create the next in line: STEM.0.lock, STEM.1.lock and so on.

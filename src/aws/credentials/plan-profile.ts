@@ -113,12 +113,13 @@ function login(config: AwsConfig, { name, keys }: Profile): Source | undefined {
   if (!session) return undefined;
   const { env } = config.settings;
   const folder = env.AWS_LOGIN_CACHE_DIRECTORY ?? join(homeOf(env), '.aws', 'login', 'cache');
+  const loginPath = join(folder, `${hexDigest(session.value)}.json`);
   // Read so that `aws logout`, or another login, also ends what is cached.
-  const file = config.snapshot.read(join(folder, `${hexDigest(session.value)}.json`));
+  const file = config.snapshot.read(loginPath);
   if (!file) throw loginNeeded('aws login', name, 'has no console login');
   const label = `the console login of ${quote(session.value)} (${session.from})`;
   const boundKey = textIn(jsonObject(file.toString()), 'dpopKey');
-  return { kind: 'login', label, profile: name, session: session.value, boundKey };
+  return { kind: 'login', label, profile: name, session: session.value, loginPath, boundKey };
 }
 
 export function loginNeeded(command: string, profile: string, problem: string): IamKubeError {

@@ -39,6 +39,7 @@ export interface LoginSource extends Step<'login'> {
   readonly profile: string;
   /** The ARN of whoever signed in. */
   readonly session: string;
+  readonly loginPath: string;
   /** The key that this login is bound to. Renewal keeps it, and a new login makes another. */
   readonly boundKey: string | undefined;
 }

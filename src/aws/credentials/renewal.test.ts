@@ -1,0 +1,95 @@
+// The logins that the AWS CLI keeps are shared by every profile and tool that uses them.
+import { accessSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import {
+  consoleLogin,
+  homeWith,
+  inMinutes,
+  ssoLogin,
+  ssoLoginPath,
+  ssoProfile,
+  startAwsMock,
+} from './aws.fixture.js';
+import { resolveAws } from './resolve.js';
+
+vi.mock('node:fs', { spy: true });
+
+const mock = await startAwsMock();
+afterAll(() => mock.close());
+beforeEach(() => {
+  mock.reset();
+});
+
+const REFUSED = [400, {}, { 'x-amzn-errortype': 'InvalidGrantException' }];
+const renewals = () => mock.calls.filter(({ path }) => path.endsWith('/token'));
+const keyOf = async (env, profile) =>
+  (await resolveAws({ env: { ...env, ...mock.env }, profile }).credentials()).accessKeyId;
+
+function expiredSsoLogin() {
+  const client = { clientId: 'c', clientSecret: 's', refreshToken: 'first' };
+  const env = homeWith({
+    config: `${ssoProfile('a')}[profile b]\nsso_session = corp\nsso_account_id = 012345678901\nsso_role_name = Admin\n`,
+    files: { [ssoLoginPath('corp')]: ssoLogin('OLD', { expiresAt: inMinutes(-1), ...client }) },
+  });
+  return { env, path: join(env.HOME, ssoLoginPath('corp')) };
+}
+
+/** Runs `action` while the renewal is on its way, and answers with what that returns, if anything. */
+function duringRenewal(action) {
+  mock.override = ({ path }) => (path === '/token' ? action() : undefined);
+}
+
+test('two profiles of one SSO login spend its refresh token once', async () => {
+  const { env, path } = expiredSsoLogin();
+  duringRenewal(() => (renewals().length > 1 ? REFUSED : undefined));
+  expect(await Promise.all([keyOf(env, 'a'), keyOf(env, 'b')])).toEqual([
+    'renewed-Engineer',
+    'renewed-Admin',
+  ]);
+  expect(renewals()).toHaveLength(1);
+  expect(JSON.parse(readFileSync(path, 'utf8')).refreshToken).toBe('next');
+  expect(readdirSync(dirname(path))).toHaveLength(1);
+});
+
+test.each([
+  ['accepted', undefined],
+  ['refused', REFUSED],
+])('a login that the AWS CLI saves meanwhile stays, if our renewal is %s', async (_, reply) => {
+  const { env, path } = expiredSsoLogin();
+  const theirs = ssoLogin('THEIRS');
+  duringRenewal(() => {
+    writeFileSync(path, theirs);
+    return reply;
+  });
+  expect(await keyOf(env, 'a')).toBe('THEIRS-Engineer');
+  expect(readFileSync(path, 'utf8')).toBe(theirs);
+});
+
+test('a renewal does not undo `aws sso logout`', async () => {
+  const { env, path } = expiredSsoLogin();
+  duringRenewal(() => rmSync(path));
+  await expect(keyOf(env, 'a')).rejects.toMatchObject({ code: 'login-required' });
+  expect(existsSync(path)).toBe(false);
+});
+
+test('spends no refresh token whose successor could not be saved', async () => {
+  const { env } = expiredSsoLogin();
+  // Modes would not stop root.
+  vi.mocked(accessSync).mockImplementationOnce(() => {
+    throw new Error('read-only file system');
+  });
+  await expect(keyOf(env, 'a')).rejects.toThrow('cannot be saved (read-only file system)');
+  expect(renewals()).toEqual([]);
+});
+
+test('two callers of one console login spend its refresh token once', async ({
+  onTestFinished,
+}) => {
+  const env = homeWith(consoleLogin(-1));
+  // The SDK looks for this login under the process's own HOME.
+  vi.stubEnv('HOME', env.HOME);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await Promise.all([keyOf(env), keyOf(env)])).toEqual(['RELOGIN', 'RELOGIN']);
+  expect(renewals()).toHaveLength(1);
+});
