@@ -17,9 +17,9 @@ import {
   ssoLoginPath,
   ssoProfile,
   startAwsMock,
+  startSecureAwsMock,
 } from '../src/aws/credentials/aws.fixture.js';
 import { shellQuote } from '../src/aws/credentials/shell-words.js';
-import { createCertificate } from '../src/pki/certificate.js';
 import { startSts } from '../src/sandbox/sts/server.js';
 import { createTokenVerifier } from '../src/token/verify.js';
 import { CLI, run } from './support/run.js';
@@ -203,19 +203,12 @@ describe.each([
     expect(mock.calls.map(({ path }) => path).join()).not.toContain('placement');
   });
 
-  test('checks the certificate of STS, against AWS_CA_BUNDLE', async ({ onTestFinished }) => {
-    const keyPair = await createCertificate({
-      commonName: 'sts',
-      hosts: ['127.0.0.1'],
-      isCa: true,
-      lifetimeMs: 3_600_000,
-    });
-    const secure = await startAwsMock({ keyPair });
-    onTestFinished(() => secure.close());
+  test('checks the certificate of STS, against AWS_CA_BUNDLE', async () => {
+    const secure = await startSecureAwsMock('127.0.0.1');
     const env = home({ env: { ...envKeys('A'), ...secure.env } });
     const args = [...GET_TOKEN, '--role-arn', role('r'), '--no-verify-ssl'];
     expect((await plugin(args, env)).stderr).toMatch(/certificate.*credentials-unreachable/);
-    env.AWS_CA_BUNDLE = scratchFile('ca.pem', keyPair.cert);
+    env.AWS_CA_BUNDLE = secure.caFile;
     expect(signer(await plugin(args, env)).key).toBe('A-r');
   });
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchEnv } from '../../e2e/support/scratch.js';
 import { connectEc2 } from './ec2-describe.js';
 
@@ -56,4 +56,14 @@ test('a throttled call is not repeated behind the back of the rate limit', async
   const { calls, env } = await startAws([503, `<Response><Errors>${error}</Errors></Response>`]);
   await expect((await connectEc2({}, env))(['i-1'])).rejects.toThrow('Slow down');
   expect(calls).toHaveLength(1);
+});
+
+test('pages that go on and on are given up', async () => {
+  const endless = [200, page('i-1', '', '<nextToken>more</nextToken>')];
+  const { calls, env } = await startAws(endless, endless, [200, page('i-1', 'late.internal')]);
+  const start = Date.now();
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => start + calls.length * 6000);
+  onTestFinished(() => clock.mockRestore());
+  await expect((await connectEc2({}, env))(['i-1'])).rejects.toThrow('pages went on');
+  expect(calls).toHaveLength(2);
 });

@@ -7,7 +7,8 @@ import { instanceRegion } from './credentials/metadata.js';
 import { resolveAws } from './credentials/resolve.js';
 import type { DescribeNames, Ec2Access } from './ec2-names.js';
 
-const TIMEOUT_MS = 10_000;
+/** No further page is asked for after this long. */
+const PAGING_MS = 10_000;
 
 /** Uses the region of the environment or profile, and otherwise that of this instance. */
 export async function connectEc2(access: Ec2Access, env: Env): Promise<DescribeNames> {
@@ -23,13 +24,14 @@ export async function connectEc2(access: Ec2Access, env: Env): Promise<DescribeN
 
   return async (instanceIds) => {
     const names = new Map<string, string>();
-    const abortSignal = AbortSignal.timeout(TIMEOUT_MS);
+    const deadline = Date.now() + PAGING_MS;
     // A filter leaves out an unknown instance, where `InstanceIds` would fail the whole call.
     const Filters = [{ Name: 'instance-id', Values: instanceIds }];
     let NextToken: string | undefined;
     do {
+      if (Date.now() > deadline) throw new Error(`its pages went on for over ${PAGING_MS} ms`);
       const page = await client
-        .send(new DescribeInstancesCommand({ Filters, NextToken }), { abortSignal })
+        .send(new DescribeInstancesCommand({ Filters, NextToken }))
         .catch((cause: unknown) => Promise.reject(new Error(describeAwsError(cause), { cause })));
       const instances = (page.Reservations ?? []).flatMap(({ Instances }) => Instances ?? []);
       for (const { InstanceId, PrivateDnsName } of instances) {

@@ -1,5 +1,6 @@
 import { buildQueryString, type HttpRequest, HttpResponse } from '@smithy/core/protocols';
 import { Origin, type OriginOptions } from '../net/origin.js';
+import { codeOf } from '../verdict/error.js';
 
 const TIMEOUT_MS = 20_000;
 const MAX_REPLY_BYTES = 32 * 1024 * 1024;
@@ -22,7 +23,9 @@ export class RequestHandler {
     const query = buildQueryString(request.query);
     const path = query ? `${request.path}?${query}` : request.path;
     const limits = { timeoutMs: TIMEOUT_MS, maxReplyBytes: MAX_REPLY_BYTES };
-    const reply = await origin.exchange({ method, path, headers, body, ...limits });
+    const reply = await origin
+      .exchange({ method, path, headers, body, ...limits })
+      .catch(asNodeWould);
     const replyHeaders = Object.entries(reply.headers).map(([name, value]) => [name, `${value}`]);
     return {
       response: new HttpResponse({
@@ -44,4 +47,9 @@ export class RequestHandler {
   httpHandlerConfigs(): Record<string, never> {
     return {};
   }
+}
+
+/** The SDK tries again after a dropped connection, but knows one only by the code that Node gives. */
+function asNodeWould(error: Error): never {
+  throw codeOf(error) === 'UND_ERR_SOCKET' ? Object.assign(error, { code: 'ECONNRESET' }) : error;
 }

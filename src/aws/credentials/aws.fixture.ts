@@ -6,7 +6,9 @@ import { createServer as createTlsServer } from 'node:https';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { scratchEnv } from '../../../e2e/support/scratch.js';
+import { onTestFinished } from 'vitest';
+import { scratchEnv, scratchFile } from '../../../e2e/support/scratch.js';
+import { createCertificate } from '../../pki/certificate.js';
 
 export const role = (name) => `arn:aws:iam::111122223333:role/${name}`;
 export const keys = (id) => `aws_access_key_id = ${id}\naws_secret_access_key = secret-of-${id}\n`;
@@ -133,6 +135,7 @@ export async function startAwsMock({ keyPair } = {}) {
     mock.calls.push(call);
     await sleep(mock.delayMs);
     const [status, reply, replyHeaders] = mock.override?.(call) ?? answer(call);
+    if (status === 'hang up') return request.socket.end();
     response
       .writeHead(status, replyHeaders)
       .end(typeof reply === 'string' ? reply : JSON.stringify(reply));
@@ -167,6 +170,19 @@ export async function startAwsMock({ keyPair } = {}) {
       server.close();
     },
   });
+}
+
+/** The mock over TLS, for one test. `caFile` holds its certificate, which is for `host`. */
+export async function startSecureAwsMock(host) {
+  const keyPair = await createCertificate({
+    commonName: 'sts',
+    hosts: [host],
+    isCa: true,
+    lifetimeMs: 3_600_000,
+  });
+  const mock = await startAwsMock({ keyPair });
+  onTestFinished(() => mock.close());
+  return Object.assign(mock, { caFile: scratchFile('ca.pem', keyPair.cert) });
 }
 
 export const stsError = (code, message) =>

@@ -7,7 +7,8 @@ import { quote } from '../../verdict/quote.js';
 const MAX_LINES = 500_000;
 const MAX_SECTIONS = 50_000;
 const MAX_VALUE_LENGTH = 256 * 1024;
-const MAX_DEFAULT_KEYS = 64;
+/** Keys of `[DEFAULT]`, counted once for each section that they are copied into. */
+const MAX_INHERITED_KEYS = 200_000;
 
 /** A value, and where it was set: `file:line`, or the name of a variable or option. */
 export interface Setting {
@@ -63,17 +64,17 @@ export function parseIni(bytes: Buffer, path: string): Map<string, Section> {
     openIndent = indent;
     section.set(key, open);
   });
-  return withDefaults(sections);
+  return withDefaults(sections, path);
 }
 
 /** Every section inherits from `[DEFAULT]`, which is not the profile `[default]`. */
-function withDefaults(sections: Map<string, Section>): Map<string, Section> {
+function withDefaults(sections: Map<string, Section>, path: string): Map<string, Section> {
   const defaults = sections.get('DEFAULT');
   if (!defaults) return sections;
   sections.delete('DEFAULT');
-  // Copying is bounded, so that a long [DEFAULT] cannot multiply a file's size.
-  const [, extra] = [...defaults][MAX_DEFAULT_KEYS] ?? [];
-  if (extra) throw invalid(extra.from, `[DEFAULT] has over ${MAX_DEFAULT_KEYS} keys`);
+  if (defaults.size * sections.size > MAX_INHERITED_KEYS) {
+    throw tooLarge(path, `sections that inherit over ${MAX_INHERITED_KEYS} keys from [DEFAULT]`);
+  }
   for (const [header, own] of sections) sections.set(header, new Map([...defaults, ...own]));
   return sections;
 }

@@ -5,8 +5,6 @@ import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeEach, describe, expect, test, vi } from 'vitest';
-import { scratchFile } from '../../../e2e/support/scratch.js';
-import { createCertificate } from '../../pki/certificate.js';
 import { clientConfig } from '../client-config.js';
 import {
   consoleLogin,
@@ -20,6 +18,7 @@ import {
   ssoLoginPath,
   ssoProfile,
   startAwsMock,
+  startSecureAwsMock,
   stsError,
   writeIn,
 } from './aws.fixture.js';
@@ -79,7 +78,7 @@ test.each([
   ['file-invalid', /credentials:4: repeats the key of .*credentials:2/, { credentials: `[default]\n${keys('A')}${keys('B')}` }],
   ['file-invalid', /config:2: section "a" appears twice/, { config: '[a]\n[a]\n' }],
   ['file-invalid', /not UTF-8/, { config: Buffer.from('\ufeff[default]', 'utf16le') }],
-  ['file-invalid', /config:66: \[DEFAULT\] has over 64/, { config: `[DEFAULT]\n${Array.from({ length: 65 }, (_, n) => `k${n}=\n`).join('')}` }],
+  ['file-too-large', /inherit over 200000 keys/, { config: `[DEFAULT]\na=\nb=\nc=\nd=\ne=\n${Array.from({ length: 40_001 }, (_, n) => `[${n}]\n`).join('')}` }],
   ['file-too-large', /16 MiB/, { config: Buffer.alloc(17 * 1024 * 1024, '\n') }],
   ['file-too-large', /config: has over 500000 lines/, { config: '\n'.repeat(500_001) }],
   ['file-too-large', /config:50001: has over 50000 sections/, { config: Array.from({ length: 50_001 }, (_, n) => `[${n}]\n`).join('') }],
@@ -137,8 +136,9 @@ test('an STS error never shows the session token that it repeats', async () => {
 test.each([
   [503, stsError('ServiceUnavailable', 'later'), 3],
   [400, stsError('Throttling', 'slow down'), 3],
+  ['hang up', '', 3],
   [200, '<html>captive portal</html>', 1],
-])('a %i from STS that is no refusal is an outage', async (status, body, tries) => {
+])('a %s from STS that is no refusal is an outage', async (status, body, tries) => {
   mock.override = () => [status, body];
   expect((await failureOf(admin)).code).toBe('credentials-unreachable');
   expect(mock.calls).toHaveLength(tries);
@@ -277,7 +277,9 @@ describe('instance metadata', () => {
       env: { ...admin.env, ...mock.instanceEnv, AWS_DEFAULTS_MODE: 'auto' },
     });
     await aws.credentials();
-    expect(() => clientConfig(aws, 'eks')).toThrow('no AWS region');
+    expect(() => clientConfig(aws, 'eks')).toThrow(
+      expect.objectContaining({ code: 'region-missing' }),
+    );
     expect(mock.calls.map(({ path }) => path)).toEqual(['/']);
     expect(await instanceRegion(aws.config)).toBe('sa-east-1');
     const disabled = { ...mock.instanceEnv, AWS_EC2_METADATA_DISABLED: 'true' };
@@ -300,13 +302,7 @@ test('chooses an endpoint as the AWS CLI does', () => {
 });
 
 test('reaches STS through HTTPS_PROXY, trusting only the CA bundle', async ({ onTestFinished }) => {
-  const keyPair = await createCertificate({
-    commonName: 'sts',
-    hosts: ['sts.eu-west-1.amazonaws.com'],
-    isCa: true,
-    lifetimeMs: 3_600_000,
-  });
-  const secure = await startAwsMock({ keyPair });
+  const secure = await startSecureAwsMock('sts.eu-west-1.amazonaws.com');
   const asked = [];
   // Whatever is asked for, the tunnel ends at the mock.
   const proxy = createServer().on('connect', (request, client) => {
@@ -316,10 +312,7 @@ test('reaches STS through HTTPS_PROXY, trusting only the CA bundle', async ({ on
     client.pipe(upstream).pipe(client);
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    proxy.close();
-    secure.close();
-  });
+  onTestFinished(() => void proxy.close());
 
   const env = {
     ...admin.env,
@@ -328,7 +321,7 @@ test('reaches STS through HTTPS_PROXY, trusting only the CA bundle', async ({ on
     HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`,
   };
   expect((await failureOf({ ...admin, env })).message).toMatch(/certificate.*AWS_CA_BUNDLE/);
-  const AWS_CA_BUNDLE = scratchFile('ca.pem', keyPair.cert);
+  const AWS_CA_BUNDLE = secure.caFile;
   expect(await keyOf({ ...admin, env: { ...env, AWS_CA_BUNDLE } })).toBe('A-admin');
   const REQUESTS_CA_BUNDLE = AWS_CA_BUNDLE;
   expect(await keyOf({ ...admin, env: { ...env, REQUESTS_CA_BUNDLE } })).toBe('A-admin');
