@@ -20,10 +20,15 @@ export function createIam(aws: AwsContext): IAMClient {
   const iam = new IAMClient({ ...config, maxAttempts: Math.max(config.maxAttempts, MIN_ATTEMPTS) });
   iam.middlewareStack.add(
     (next, { commandName = '' }) =>
-      (args) =>
-        next(args).catch((cause: unknown) =>
-          fail(`iam:${commandName.replace(/Command$/, '')}`, cause),
-        ),
+      async (args) => {
+        const action = commandName.replace(/Command$/, '');
+        const reply = await next(args).catch((cause: unknown) => fail(`iam:${action}`, cause));
+        // The SDK reads any other page as a result with no fields, which would mean "there is none".
+        const isEmpty = Object.keys(reply.output).every((key) => key === '$metadata');
+        if (isEmpty && /^(Get|List)/.test(action))
+          fail(`iam:${action}`, new Error('the reply holds no result'));
+        return reply;
+      },
     { step: 'initialize' },
   );
   return iam;
