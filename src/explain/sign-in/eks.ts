@@ -4,13 +4,11 @@ import type { AwsContext } from '../../aws/credentials/resolve.js';
 import { describeCluster, type EksCluster } from '../../aws/eks.js';
 import { findAccessEntry } from '../../aws/eks-access.js';
 import type { AwsIdentity } from '../../aws/identity.js';
+import { partitionOfRegion } from '../../aws/partitions.js';
 import type { KubeContext } from '../../kube/kubeconfig.js';
 import { failed, ok, reasonOf, type Step, unchecked } from '../step.js';
 import { commandLine, describeUser } from '../words.js';
 import { compareClusterId } from './cluster-id.js';
-
-const EKS_HOST =
-  /\.([a-z]{2}(?:-[a-z]+)+-\d+)\.(?:eks\.amazonaws\.com(?:\.cn)?|api\.aws)(?::443)?\/?$/i;
 
 /** What a kubeconfig says of an EKS cluster. */
 export interface EksHint {
@@ -35,8 +33,17 @@ export function eksHintOf({ name, userName, cluster }: KubeContext): EksHint | u
       account: arn.account,
       name: arn.resource.replace(/^cluster\//, ''),
     };
-  const region = EKS_HOST.exec(cluster.server ?? '')?.[1];
+  const region = regionOfEksHost(URL.parse(cluster.server ?? '')?.hostname ?? '');
   return region ? { region } : undefined;
+}
+
+/** Such as `ID.gr7.eu-west-1.eks.amazonaws.com`, or `ID.gr7.eu-west-1.api.aws` with IPv6. */
+function regionOfEksHost(host: string): string | undefined {
+  return host.split('.').find((label) => {
+    const partition = partitionOfRegion(label);
+    const suffixes = partition ? [`eks.${partition.suffix}`, partition.dualStackSuffix] : [];
+    return suffixes.some((suffix) => host.endsWith(`.${label}.${suffix}`));
+  });
 }
 
 export async function askEks(
