@@ -25,7 +25,7 @@ export interface Principal {
 
 const ARN = /^arn:([^:]+):([^:]+):([^:]*):([^:]*):(.+)$/;
 /** IAM's alphabet for the names of users, roles and sessions. */
-const NAME = /^[\w+=,.@-]{1,64}$/;
+export const IAM_NAME = /^[\w+=,.@-]{1,64}$/;
 /** Sessions that AWS services start may go outside the limits that callers are held to. */
 const SESSION_NAME = /^[!-.0-~]{1,256}$/;
 const PATH = /^\/(?:[!-~]{1,510}\/)?$/;
@@ -42,9 +42,17 @@ export function parseArn(text: string): Arn | undefined {
   return { partition, service, region, account, resource };
 }
 
+/** The ARN of a role that has no path, or whose path is dropped. */
+export function roleArnOf(
+  { partition, account }: Pick<Arn, 'partition' | 'account'>,
+  name: string,
+): string {
+  return `arn:${partition}:iam::${account}:role/${name}`;
+}
+
 /** How STS names a principal: it drops the path of a role, and keeps that of a user. */
-export function arnAtSts({ type, partition, account, name, canonicalArn }: Principal): string {
-  return type === 'role' ? `arn:${partition}:iam::${account}:role/${name}` : canonicalArn;
+export function arnAtSts(principal: Principal): string {
+  return principal.type === 'role' ? roleArnOf(principal, principal.name) : principal.canonicalArn;
 }
 
 /** Reads the ARN of a principal. Anything else, a wildcard included, gives undefined. */
@@ -71,15 +79,15 @@ export function parsePrincipal(text: string): Principal | undefined {
 
   if (service === 'iam' && (type === 'user' || type === 'role')) {
     const path = resource.slice(first, last + 1);
-    return NAME.test(name) && PATH.test(path) ? principal(type, name, path) : undefined;
+    return IAM_NAME.test(name) && PATH.test(path) ? principal(type, name, path) : undefined;
   }
   if (service === 'sts' && type === 'federated-user') {
-    return first === last && NAME.test(name) ? principal(type, name) : undefined;
+    return first === last && IAM_NAME.test(name) ? principal(type, name) : undefined;
   }
   if (service === 'sts' && type === 'assumed-role') {
     const role = resource.slice(first + 1, last);
-    if (!NAME.test(role) || !SESSION_NAME.test(name)) return undefined;
-    return principal(type, role, '/', name, `arn:${partition}:iam::${account}:role/${role}`);
+    if (!IAM_NAME.test(role) || !SESSION_NAME.test(name)) return undefined;
+    return principal(type, role, '/', name, roleArnOf(arn, role));
   }
   return undefined;
 }

@@ -7,6 +7,7 @@ import {
   type Tag,
   TagRoleCommand,
 } from '@aws-sdk/client-iam';
+import { roleArnOf } from '../../aws/arn.js';
 import {
   attachedPolicyArns,
   getInlinePolicy,
@@ -96,7 +97,7 @@ export async function planRole(
     });
   }
   await planPolicies(plan, target, name, members, role);
-  return role?.arn ?? `arn:${target.partition}:iam::${target.account}:role/${name}`;
+  return role?.arn ?? roleArnOf(target, name);
 }
 
 /**

@@ -1,7 +1,7 @@
 // What a ServiceAccount should get, in the shape of an entry of eksctl's `iam.serviceAccounts`.
 // Flags are put into the same shape, so both are checked by the same rules.
 import * as z from 'zod';
-import { parsePrincipal } from '../../aws/arn.js';
+import { IAM_NAME, parsePrincipal } from '../../aws/arn.js';
 import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
 import { readText } from '../../files/read.js';
 import { decode } from '../../files/schema.js';
@@ -41,7 +41,7 @@ const specSchema = z.strictObject({
     .refine((arn) => parsePrincipal(arn)?.type === 'role', "expected an IAM role's ARN")
     .nullish(),
   permissionsBoundary: policyArn.nullish(),
-  roleName: matching(/^[\w+=,.@-]{1,64}$/, "an IAM role's name").nullish(),
+  roleName: matching(IAM_NAME, "an IAM role's name").nullish(),
   roleOnly: z.stringbool().nullish(),
   subjectPattern: matching(/^[a-z0-9.*?-]{1,253}$/, 'a pattern of ServiceAccount names').nullish(),
   tags: textMap,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { IAM_NAME, isAccountId } from '../../aws/arn.js';
 import { PARTITIONS } from '../../aws/partitions.js';
 import {
   parseTrustPolicy,
@@ -11,7 +12,7 @@ import { messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 
 const named = {
-  name: z.string().regex(/^[\w+=,.@-]{1,64}$/, 'expected 1 to 64 letters, digits or _+=,.@-'),
+  name: z.string().regex(IAM_NAME, 'expected 1 to 64 letters, digits or _+=,.@-'),
   path: z
     .string()
     .regex(/^\/([!-~]+\/)?$/, 'expected a path such as /team/')
@@ -37,7 +38,7 @@ const providerSchema = z.strictObject({
     .optional(),
 });
 const accountSchema = z.strictObject({
-  account: z.string().regex(/^\d{12}$/, 'expected 12 digits'),
+  account: z.string().refine(isAccountId, 'expected 12 digits'),
   partition: z.enum(PARTITIONS.map(({ id }) => id)).default('aws'),
   users: z.array(userSchema).default([]),
   roles: z.array(roleSchema).default([]),

@@ -1,3 +1,4 @@
+import { roleArnOf } from '../../aws/arn.js';
 import type { TrustRequest } from '../../aws/trust-policy/evaluate.js';
 import { arnOf } from './account.js';
 import type { Caller } from './keyring.js';
@@ -31,9 +32,7 @@ function requestOf(caller: Caller, { account, parameters }: ActionContext): Trus
   const { type, name, canonicalArn } = caller.principal;
   const isUser = type === 'user';
   // A session's ARN lacks its role's path, and policies name the role with it.
-  const ownRole = account.roles.find(
-    (role) => arnOf(account, 'role', { ...role, path: '/' }) === canonicalArn,
-  );
+  const ownRole = account.roles.find((role) => roleArnOf(account, role.name) === canonicalArn);
   const principalArn = ownRole ? arnOf(account, 'role', ownRole) : canonicalArn;
   const withMfa = parameters.has('SerialNumber') && parameters.has('TokenCode');
   return {
