@@ -309,6 +309,7 @@ describeWith(['kubernetes-1.34', 'etcd', 'moto'], 'IRSA set-up', (programs) => {
         '[setup-conflict]',
       );
       await expectRefusal('create x --role-name full', 'and the account allows 2048');
+      await expectRefusal('create x --role-name full', '[trust-policy-too-large]');
       await expectRefusal(`create x --attach-policy-arn ${policy('typo')}`, '[iam-policy-missing]');
       await expectRefusal('create x --audience other', '[oidc-audience-missing]');
       await expectRefusal(

@@ -38,6 +38,7 @@ test.each([
 ])('refuses %j', (config, path, message) => {
   const faults = validate(settingsBlock, config);
   expect(faults.map((fault) => fault.path.join('.'))).toEqual([path]);
+  expect(faults[0].code).toBe('terraform-argument-invalid');
   expect(faults[0].message).toContain(message);
   expect(faults[0].message).not.toContain('hidden');
 });

@@ -85,8 +85,12 @@ test.each([
 test('refuses no keys, and more than STS reads', () => {
   const many = (count) =>
     Array.from({ length: count }, (_, n) => ({ kid: `${n}`, alg: 'ES256', key: p256.publicKey }));
-  expect(() => buildDocuments(ISSUER, [])).toThrow('there is no signing key');
-  expect(() => buildDocuments(ISSUER, many(101))).toThrow('at most 100 RSA and 100 EC keys');
+  const refusal = (text) =>
+    expect.objectContaining({ code: 'irsa-keys-invalid', message: expect.stringContaining(text) });
+  expect(() => buildDocuments(ISSUER, [])).toThrow(refusal('there is no signing key'));
+  expect(() => buildDocuments(ISSUER, many(101))).toThrow(
+    refusal('at most 100 RSA and 100 EC keys'),
+  );
   expect(buildDocuments(ISSUER, many(100))['keys.json'].keys).toHaveLength(100);
 });
 

@@ -110,7 +110,10 @@ test('holds only so many large reviews, and serves usual ones meanwhile', async 
   const first = post(large);
   await vi.waitFor(() => expect(lookup).toHaveBeenCalled(), { timeout: 20_000, interval: 5 });
   const second = await post(large);
-  expect([second.status, await second.text()]).toEqual([503, expect.stringMatching(/^irsa-overl/)]);
+  expect([second.status, await second.text()]).toEqual([
+    503,
+    expect.stringMatching(/^irsa-overloaded: /),
+  ]);
   expect((await review(podWith())).allowed).toBe(true);
 
   answer(known[1]);
