@@ -157,3 +157,10 @@ it('refuses a manifest over the limit', async () => {
   const { stderr } = await explain('pki/issuer', { objects: '#'.repeat(4 * 1024 * 1024 + 1) });
   expect(stderr).toContain('over the limit of 4 MiB');
 });
+
+it('refuses an object with too many values, however few bytes its aliases take', async () => {
+  const row = `[${'a,'.repeat(400)}]`;
+  const objects = `---\nkind: Pod\nrow: &row ${row}\nrows: [${'*row ,'.repeat(250)}]\n`;
+  const { stderr } = await explain('pki/issuer', { objects });
+  expect(stderr).toContain('objects.yaml:2:1: this object has over 100000 values');
+});

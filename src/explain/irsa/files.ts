@@ -6,62 +6,14 @@ import { providerArnOf } from '../../aws/trust-policy/web-identity.js';
 import { isJsonObject } from '../../files/json.js';
 import { readText } from '../../files/read.js';
 import { decode } from '../../files/schema.js';
-import { type KeyPath, parseYaml, parseYamlDocuments, type YamlFile } from '../../files/yaml.js';
+import { type KeyPath, parseYaml, type YamlFile } from '../../files/yaml.js';
 import type { AccountName } from '../../irsa/setup/names.js';
 import type { KubeObject } from '../../kube/types.js';
 import { type ClusterEvidence, type IamEvidence, NoEvidence, type RunningPod } from './evidence.js';
+import { readManifests } from './manifests.js';
 
 const MAX_IAM_FILE_BYTES = 256 * 1024;
-/** Parsed YAML takes about a hundred times its size in memory. */
-const MAX_MANIFEST_BYTES = 4 * 1024 * 1024;
-const AS_TEXT = { scalarsAsText: true };
 
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => value ?? undefined);
-const textMap = z
-  .record(z.string(), z.string())
-  .nullish()
-  .transform((value) => value ?? undefined);
-const metadata = z.object({
-  name: z.string(),
-  namespace: text,
-  labels: textMap,
-  annotations: textMap,
-});
-const containers = z
-  .array(
-    z.object({
-      name: z.string(),
-      env: z.array(z.object({ name: z.string(), value: text })).nullish(),
-      volumeMounts: z.array(z.object({ name: z.string(), mountPath: text })).nullish(),
-    }),
-  )
-  .nullish();
-const tokenSource = z.object({
-  serviceAccountToken: z.object({ audience: text, path: z.string() }).optional(),
-});
-const volume = z.object({
-  name: z.string(),
-  projected: z.object({ sources: z.array(tokenSource).optional() }).optional(),
-});
-const objectSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('ServiceAccount'), metadata }),
-  z.object({
-    kind: z.literal('Pod'),
-    metadata,
-    spec: z.object({
-      serviceAccountName: text,
-      os: z.object({ name: text }).nullish(),
-      nodeSelector: textMap,
-      containers,
-      initContainers: containers,
-      volumes: z.array(volume).nullish(),
-    }),
-    status: z.object({ phase: text }).nullish(),
-  }),
-]);
 const providerSchema = z.object({
   Url: z.string(),
   ClientIDList: z.array(z.string()),
@@ -72,13 +24,8 @@ function lacking(message: string): () => Promise<never> {
   return () => Promise.reject(new NoEvidence(message));
 }
 
-/** Reads ServiceAccounts and pods, alone or in lists. Other kinds are passed over. */
 export function clusterFromFiles(paths: readonly string[]): ClusterEvidence {
-  const objects = paths
-    .flatMap((path) => parseYamlDocuments(readText(path, MAX_MANIFEST_BYTES), path, AS_TEXT))
-    .flatMap(itemsOf)
-    .filter(({ value }) => isJsonObject(value) && /^(ServiceAccount|Pod)$/i.test(`${value.kind}`))
-    .map((item) => ({ item, object: decode(item, objectSchema) }));
+  const objects = paths.flatMap(readManifests);
   // A manifest with no namespace goes wherever it is applied.
   const within = ({ namespace }: AccountName): typeof objects =>
     objects.filter(({ object }) => (object.metadata.namespace ?? namespace) === namespace);
@@ -88,7 +35,7 @@ export function clusterFromFiles(paths: readonly string[]): ClusterEvidence {
       const [first, second] = within(account).filter(
         ({ object }) => object.kind === 'ServiceAccount' && object.metadata.name === account.name,
       );
-      if (second) throw second.item.errorAt([], 'this ServiceAccount is defined a second time');
+      if (second) throw second.error('this ServiceAccount is defined a second time');
       return first?.object;
     },
     async pods(account): Promise<RunningPod[]> {
@@ -106,13 +53,6 @@ export function clusterFromFiles(paths: readonly string[]): ClusterEvidence {
   };
 }
 
-function itemsOf(file: YamlFile): YamlFile[] {
-  const items = isJsonObject(file.value) ? file.value.items : undefined;
-  return Array.isArray(items)
-    ? items.map((item, index) => partOf(file, ['items', index], item))
-    : [file];
-}
-
 function partOf(file: YamlFile, at: KeyPath, value: unknown): YamlFile {
   return { ...file, value, errorAt: (path, message) => file.errorAt([...at, ...path], message) };
 }
@@ -126,7 +66,7 @@ export interface IamFiles {
 
 export function iamFromFiles(paths: IamFiles): IamEvidence {
   const read = (path: string): YamlFile =>
-    parseYaml(readText(path, MAX_IAM_FILE_BYTES), path, AS_TEXT);
+    parseYaml(readText(path, MAX_IAM_FILE_BYTES), path, { scalarsAsText: true });
   const role = paths.trustPolicy === undefined ? undefined : roleIn(read(paths.trustPolicy));
   const provider =
     paths.provider === undefined ? undefined : decode(read(paths.provider), providerSchema);

@@ -1,0 +1,94 @@
+// Reads ServiceAccounts and pods from files, one object at a time, and keeps only what the checks need.
+import * as z from 'zod';
+import { readText } from '../../files/read.js';
+import { decode } from '../../files/schema.js';
+import { failIn } from '../../files/yaml.js';
+import { dataOf } from '../../mapping/syntax/data.js';
+import { child, type Node, SyntaxFault, textOf } from '../../mapping/syntax/tree.js';
+import { readYaml } from '../../mapping/syntax/yaml.js';
+import type { IamKubeError } from '../../verdict/error.js';
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+/** Several times what a pod with a thousand containers has. */
+const MAX_VALUES_PER_OBJECT = 100_000;
+
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? undefined);
+const textMap = z
+  .record(z.string(), z.string())
+  .nullish()
+  .transform((value) => value ?? undefined);
+const metadata = z.object({
+  name: z.string(),
+  namespace: text,
+  labels: textMap,
+  annotations: textMap,
+});
+const containers = z
+  .array(
+    z.object({
+      name: z.string(),
+      env: z.array(z.object({ name: z.string(), value: text })).nullish(),
+      volumeMounts: z.array(z.object({ name: z.string(), mountPath: text })).nullish(),
+    }),
+  )
+  .nullish();
+const tokenSource = z.object({
+  serviceAccountToken: z.object({ audience: text, path: z.string() }).optional(),
+});
+const volume = z.object({
+  name: z.string(),
+  projected: z.object({ sources: z.array(tokenSource).optional() }).optional(),
+});
+const objectSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('ServiceAccount'), metadata }),
+  z.object({
+    kind: z.literal('Pod'),
+    metadata,
+    spec: z.object({
+      serviceAccountName: text,
+      os: z.object({ name: text }).nullish(),
+      nodeSelector: textMap,
+      containers,
+      initContainers: containers,
+      volumes: z.array(volume).nullish(),
+    }),
+    status: z.object({ phase: text }).nullish(),
+  }),
+]);
+export interface Manifest {
+  readonly object: z.output<typeof objectSchema>;
+  /** An error that names the file and line where the object starts. */
+  error(message: string): IamKubeError;
+}
+
+/** Objects may stand alone or in lists. Other kinds are passed over. */
+export function readManifests(path: string): Manifest[] {
+  const content = readText(path, MAX_FILE_BYTES);
+  const fail = failIn(content, path);
+  const errorAt =
+    (offset: number): Manifest['error'] =>
+    (message) =>
+      fail(offset, message);
+  const manifests: Manifest[] = [];
+  try {
+    for (const document of readYaml(content)) {
+      for (const node of objectsIn(document)) {
+        if (!/^(ServiceAccount|Pod)$/i.test(textOf(child(node, 'kind')) ?? '')) continue;
+        const data = dataOf(node, fail, { maxValues: MAX_VALUES_PER_OBJECT });
+        manifests.push({ object: decode(data, objectSchema), error: errorAt(node.offset) });
+      }
+    }
+  } catch (fault) {
+    throw fault instanceof SyntaxFault ? fail(fault.offset, fault.message) : fault;
+  }
+  return manifests;
+}
+
+/** `kubectl get` wraps several objects in a List. */
+function objectsIn(document: Node): Iterable<Node> {
+  const items = child(document, 'items');
+  return items?.type === 'list' ? items.items : [document];
+}
