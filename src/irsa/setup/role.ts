@@ -27,6 +27,9 @@ import { checkQuota, trustChange } from './trust-change.js';
 import { differences } from './trust-diff.js';
 import { decide, documentOf, type Grant, NO_TRUST, withGrant, withoutGrant } from './trust-edit.js';
 
+/** More than fit in a trust policy under any quota. Each is an edit of the whole policy. */
+const MAX_GRANTS = 500;
+
 /** One of the ServiceAccounts that use a role. */
 export interface Member {
   readonly spec: AccountSpec;
@@ -53,6 +56,10 @@ export async function planRole(
     ...new Map(tags.map(([Key, Value]) => [Key.toLowerCase(), { Key, Value }])).values(),
   ];
   const grants = members.filter((member) => !isProvidedFor(member, role, providerArn));
+  if (grants.length > MAX_GRANTS) {
+    const message = `role ${name} cannot trust ${grants.length} accounts by name; use several roles or a subjectPattern`;
+    throw new IamKubeError('trust-policy-too-large', message);
+  }
   const edit = (policy: TrustPolicy): TrustPolicy =>
     grants.reduce((edited, { grant }) => withGrant(edited, providerArn, grant), policy);
 
