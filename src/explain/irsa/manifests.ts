@@ -5,7 +5,7 @@ import { decode } from '../../files/schema.js';
 import { failIn } from '../../files/yaml.js';
 import { dataOf } from '../../mapping/syntax/data.js';
 import { child, type Node, SyntaxFault, textOf } from '../../mapping/syntax/tree.js';
-import { readYaml } from '../../mapping/syntax/yaml.js';
+import { eachDocument } from '../../mapping/syntax/yaml.js';
 import type { IamKubeError } from '../../verdict/error.js';
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -74,7 +74,7 @@ export function readManifests(path: string): Manifest[] {
       fail(offset, message);
   const manifests: Manifest[] = [];
   try {
-    for (const document of readYaml(content)) {
+    for (const document of eachDocument(content)) {
       for (const node of objectsIn(document)) {
         if (!/^(ServiceAccount|Pod)$/i.test(textOf(child(node, 'kind')) ?? '')) continue;
         const data = dataOf(node, fail, { maxValues: MAX_VALUES_PER_OBJECT });

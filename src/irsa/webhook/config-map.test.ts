@@ -1,10 +1,16 @@
 import { expect, test } from 'vitest';
+import { finish } from '../../mapping/work.js';
 import { parseRoleTable } from './config-map.js';
 import { DEFAULT_SETTINGS } from './settings.js';
 import { ROLE } from './webhook.fixture.js';
 
 const parse = (table, settings = DEFAULT_SETTINGS) =>
-  parseRoleTable(typeof table === 'string' ? table : JSON.stringify(table, null, '\t'), settings);
+  finish(
+    parseRoleTable(typeof table === 'string' ? table : JSON.stringify(table, null, '\t'), settings),
+  );
+const longYaml = Array.from({ length: 1000 }, (_, n) => `team/a${n}:\n  RoleARN: ${ROLE}\n`).join(
+  '',
+);
 
 test.each([
   [
@@ -48,4 +54,15 @@ test.each([
   ['{\n"a/b": {},\n"a/b": {}}', ':3:1: '],
 ])('refuses the document %j', (text, message) => {
   expect(() => parse(text)).toThrow(`ConfigMap pod-identity-webhook, key config${message}`);
+});
+
+test('long YAML can be paused before most of it is parsed', () => {
+  expect(parse(longYaml).entries.size).toBe(1000);
+  const work = parseRoleTable(`---\n# Roles\n${longYaml}team/b: [`, DEFAULT_SETTINGS);
+  for (let step = 0; step < 900; step++) expect(work.next().done).toBe(false);
+  expect(() => finish(work)).toThrow('key config:2003:');
+});
+
+test('a key that is repeated far from the first is named by its line', () => {
+  expect(() => parse(`${longYaml}team/a0: {}\n`)).toThrow(':2001:1: Map keys must be unique');
 });

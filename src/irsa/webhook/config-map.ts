@@ -3,12 +3,13 @@ import type { KubeClient } from '../../kube/client.js';
 import { Mirror } from '../../kube/mirror.js';
 import { apiPath } from '../../kube/path.js';
 import type { ConfigMap } from '../../kube/types.js';
+import { finishInSlices, type Work } from '../../mapping/work.js';
 import type { Logger } from '../../serving/log.js';
 import { IamKubeError, messageOf } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import type { Reason } from '../../verdict/verdict.js';
 import { type AccountConfig, readAccount } from './annotations.js';
-import { parseRoleFile } from './role-file.js';
+import { roleEntries } from './role-file.js';
 import type { InjectionSettings } from './settings.js';
 
 const NAME = 'pod-identity-webhook';
@@ -29,18 +30,13 @@ interface RoleTable {
 }
 
 /** Reads the `config` key. A bad entry spoils only itself; a bad document throws. */
-export function parseRoleTable(text: string, settings: InjectionSettings): RoleTable {
-  const file = parseRoleFile(text, `ConfigMap ${NAME}, key config`);
-  const table = file.value ?? {};
-  if (!isJsonObject(table)) {
-    throw file.errorAt([], 'expected an object whose keys are namespace/name');
-  }
-
+export function* parseRoleTable(text: string, settings: InjectionSettings): Work<RoleTable> {
   // An entry is regional only if it says so, and its role is never completed, as in the original.
   const defaults = { ...settings, regionalSts: false, roleArnPrefix: undefined };
   const entries = new Map<string, AccountConfig>();
   const problems: string[] = [];
-  for (const [key, entry] of Object.entries(table)) {
+  for (const [key, entry] of roleEntries(text, `ConfigMap ${NAME}, key config`)) {
+    yield;
     if (!/^(\*|[^/*]+)\/[^/*]+$/.test(key)) {
       problems.push(`${quote(key)}: expected namespace/name or */name; the entry is left out`);
       continue;
@@ -75,13 +71,19 @@ export class ConfigMapRoles {
   readonly mirror: Mirror<ConfigMap, string>;
   #entries: RoleTable['entries'] | undefined;
   #text: string | undefined;
+  #loading = Promise.resolve();
 
   constructor(client: KubeClient, namespace: string, settings: InjectionSettings, logger: Logger) {
     this.mirror = new Mirror<ConfigMap, string>(client, {
       path: apiPath`/api/v1/namespaces/${namespace}/configmaps`,
       query: { fieldSelector: `metadata.name=${NAME}` },
       select: ({ data }) => data?.config ?? '',
-      onChange: () => this.#load(this.mirror.items.get(`${namespace}/${NAME}`), settings, logger),
+      // One version at a time, and then the newest, so that a slow one cannot replace a later one.
+      onChange: () => {
+        this.#loading = this.#loading.then(() =>
+          this.#load(this.mirror.items.get(`${namespace}/${NAME}`), settings, logger),
+        );
+      },
       onError: (error) => logger.error('cannot watch the ConfigMap', { error: messageOf(error) }),
     });
   }
@@ -100,11 +102,11 @@ export class ConfigMapRoles {
     return this.#entries.get(`${namespace}/${name}`) ?? this.#entries.get(`*/${name}`);
   }
 
-  #load(text = '', settings: InjectionSettings, logger: Logger): void {
+  async #load(text = '', settings: InjectionSettings, logger: Logger): Promise<void> {
     if (text === this.#text) return;
     this.#text = text;
     try {
-      const { entries, problems } = parseRoleTable(text, settings);
+      const { entries, problems } = await finishInSlices(parseRoleTable(text, settings));
       this.#entries = entries;
       this.fault = undefined;
       for (const problem of problems) logger.warn('ConfigMap entry is faulty', { problem });
