@@ -50,9 +50,14 @@ export function roleArnOf(
   return `arn:${partition}:iam::${account}:role/${name}`;
 }
 
-/** How STS names a principal: it drops the path of a role, and keeps that of a user. */
-export function arnAtSts(principal: Principal): string {
-  return principal.type === 'role' ? roleArnOf(principal, principal.name) : principal.canonicalArn;
+/** STS drops the path of a role. The rest stays as it was written. */
+export function withoutPath(roleArn: string): string {
+  return roleArn.replace(/\/.*\//, '/');
+}
+
+/** How STS names a principal: it keeps the path of a user. */
+export function arnAtSts({ type, canonicalArn }: Principal): string {
+  return type === 'role' ? withoutPath(canonicalArn) : canonicalArn;
 }
 
 /** Reads the ARN of a principal. Anything else, a wildcard included, gives undefined. */

@@ -1,5 +1,5 @@
 // The file that lists the accounts whose pods get container credentials from a node's agent.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isJsonObject } from '../../files/json.js';
 import { type Reloading, reloading } from '../../files/reloading.js';
 import { decode } from '../../files/schema.js';
