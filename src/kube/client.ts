@@ -1,15 +1,16 @@
-import type { Readable } from 'node:stream';
 import type { Env } from '../files/env.js';
+import { parseJsonObject } from '../files/json.js';
 import type { Reply } from '../net/origin.js';
-import { IamKubeError, messageOf } from '../verdict/error.js';
+import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
 import { KubeConnection } from './connection.js';
 import { type ContextOptions, resolveContext } from './context.js';
 import type { KubeContext } from './kubeconfig.js';
+import { linesOf } from './lines.js';
 import type { KubeList, Status } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
-const MAX_REPLY_BYTES = 128 * 1024 * 1024;
+const MAX_REPLY_BYTES = 32 * 1024 * 1024;
 const PAGE_SIZE = 500;
 
 export type Query = Readonly<Record<string, string | undefined>>;
@@ -77,7 +78,7 @@ export class KubeClient {
   /** Returns the JSON of a successful reply, and throws `KubeStatusError` for any other. */
   async call<T>(method: string, path: string, options?: CallOptions): Promise<T> {
     const { status, body } = await this.exchange(method, path, options);
-    const value = parseObject(body.toString());
+    const value = parseJsonObject(body.toString());
     if (status >= 200 && status < 300 && value) return value as T;
     throw refusal(`${method} ${path}`, status, value);
   }
@@ -92,15 +93,23 @@ export class KubeClient {
     }
   }
 
-  /** One consistent list, a page at a time. */
+  /** One consistent list, a page at a time. A page that is too large is asked for in parts. */
   async *pages<T>(path: string, options: CallOptions = {}): AsyncGenerator<KubeList<T>> {
     let next: string | undefined;
-    do {
-      const query = { ...options.query, limit: `${PAGE_SIZE}`, continue: next };
-      const page = await this.call<KubeList<T>>('GET', path, { ...options, query });
-      next = page.metadata.continue;
+    for (let limit = PAGE_SIZE; ; ) {
+      const query = { ...options.query, limit: `${limit}`, continue: next };
+      let page: KubeList<T>;
+      try {
+        page = await this.call('GET', path, { ...options, query });
+      } catch (error) {
+        if (limit === 1 || codeOf((error as Error).cause) !== 'reply-too-large') throw error;
+        limit = Math.ceil(limit / 10);
+        continue;
+      }
       yield page;
-    } while (next);
+      next = page.metadata.continue;
+      if (!next) return;
+    }
   }
 
   async list<T>(path: string, options?: CallOptions): Promise<T[]> {
@@ -124,8 +133,8 @@ export class KubeClient {
     return this.call('PATCH', path, { ...options, body, headers });
   }
 
-  /** The body of a long GET, such as a watch. It lasts until it ends or `signal` aborts. */
-  async stream(path: string, options: CallOptions, signal: AbortSignal): Promise<Readable> {
+  /** The lines of a long GET, such as a watch. They last until it ends or `signal` aborts. */
+  async *lines(path: string, options: CallOptions, signal: AbortSignal): AsyncGenerator<string> {
     const { origin, headers } = await this.connection.session();
     const { statusCode, body } = await origin.dispatcher
       .request({
@@ -136,9 +145,13 @@ export class KubeClient {
         signal,
       })
       .catch((cause: unknown) => this.#unreachable(cause));
-    if (statusCode === 200) return body;
+    if (statusCode === 200) return yield* linesOf(body, path);
     if (statusCode === 401) this.connection.rejected();
-    throw refusal(`GET ${path}`, statusCode, parseObject(await body.text()));
+    // The API server writes a Status on one line.
+    for await (const line of linesOf(body, path)) {
+      throw refusal(`GET ${path}`, statusCode, parseJsonObject(line));
+    }
+    throw refusal(`GET ${path}`, statusCode, undefined);
   }
 
   close(): Promise<void> {
@@ -158,15 +171,6 @@ export class KubeClient {
 }
 
 const COMMON_HEADERS = { accept: 'application/json', 'user-agent': 'iamkube' };
-
-function parseObject(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 function refusal(call: string, status: number, body: Partial<Status> | undefined): KubeStatusError {
   return new KubeStatusError(call, status, `${body?.message ?? 'with no Kubernetes Status'}`);

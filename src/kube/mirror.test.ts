@@ -91,3 +91,33 @@ test('an event may be split anywhere, even inside a character', async () => {
   );
   expect(mirror.items.get('a')).toBe('é');
 });
+
+const MIB = 1024 * 1024;
+
+test.each([200, 500])('an endless line with status %i ends in a new list', async (status) => {
+  const { mirror, calls, errors } = await mirrorOf(
+    listOf([object('a')]),
+    (response) => response.writeHead(status).write(Buffer.alloc(17 * MIB, 'x')),
+    listOf([object('b')], '2'),
+    undefined,
+  );
+  expect(calls).toEqual(['list', 'watch 1', 'list', 'watch 2']);
+  expect(errors).toEqual(['/things sent a line of over 16 MiB']);
+  expect([...mirror.items.keys()]).toEqual(['b']);
+});
+
+test('a page that is too large is asked for in parts, down to one object', async () => {
+  const huge = Buffer.alloc(33 * MIB, ' ');
+  const asked = [];
+  const { client } = await startScriptedApi(({ pathname, searchParams: query }, response) => {
+    asked.push(`${query.get('continue')} ${query.get('limit')}`);
+    if (pathname === '/huge') response.end(huge);
+    else if (!query.has('continue')) response.end(listOf([object('a')], '1', 'more'));
+    else response.end(query.get('limit') === '500' ? huge : listOf([object('b')]));
+  });
+  expect(await client.list('/things')).toEqual([object('a'), object('b')]);
+  expect(asked.splice(0)).toEqual(['null 500', 'more 500', 'more 50']);
+
+  await expect(client.list('/huge')).rejects.toThrow(/reply over 33554432 bytes/);
+  expect(asked).toEqual(['null 500', 'null 50', 'null 5', 'null 1']);
+}, 60_000);

@@ -1,5 +1,5 @@
-import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJsonObject } from '../files/json.js';
 import { backoffMs } from '../net/backoff.js';
 import { IamKubeError } from '../verdict/error.js';
 import { type CallOptions, hasStatus, type KubeClient, KubeStatusError } from './client.js';
@@ -108,8 +108,7 @@ export class Mirror<T extends KubeObject, V> {
     const started = Date.now();
     let version = from;
     try {
-      const body = await this.#client.stream(path, { query, headers }, waiting.signal);
-      for await (const line of linesOf(body)) {
+      for await (const line of this.#client.lines(path, { query, headers }, waiting.signal)) {
         const { type, object } = parseEvent<T>(line, path);
         if (type === 'ERROR') throw new KubeStatusError(path, object.code, object.message ?? '');
         version = object.metadata.resourceVersion ?? version;
@@ -134,24 +133,10 @@ export class Mirror<T extends KubeObject, V> {
 }
 
 function parseEvent<T>(line: string, path: string): WatchEvent<T> {
-  try {
-    return JSON.parse(line) as WatchEvent<T>;
-  } catch {
-    // The parser's own message would quote the line, which may hold a Secret.
-    throw new IamKubeError(
-      'kube-unreachable',
-      `the watch of ${path} sent something that is not JSON`,
-    );
-  }
-}
-
-async function* linesOf(body: Readable): AsyncGenerator<string> {
-  const decoder = new TextDecoder();
-  let partial = '';
-  for await (const chunk of body) {
-    const lines = decoder.decode(chunk as Buffer, { stream: true }).split('\n');
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? '';
-    yield* lines.filter(Boolean);
-  }
+  const event = parseJsonObject(line);
+  if (event) return event as WatchEvent<T>;
+  throw new IamKubeError(
+    'kube-unreachable',
+    `the watch of ${path} sent something that is not JSON`,
+  );
 }
