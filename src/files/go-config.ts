@@ -109,5 +109,5 @@ export class ConfigValue {
 /** Reads the YAML or JSON file of `--config`. With no path, every key is absent. */
 export function readGoConfig(path: string | undefined): ConfigValue {
   const text = path ? readText(path) : '';
-  return new ConfigValue(parseYaml(text, path ?? '', { scalarsAsText: true }));
+  return new ConfigValue(parseYaml(text, path ?? '', { scalarsAsText: true, isLarge: true }));
 }

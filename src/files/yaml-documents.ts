@@ -4,19 +4,21 @@ import { withLineFeeds } from './lines.js';
 /** The `yaml` package recurses, and running out of stack inside it can abort the process. */
 export const MAX_DEPTH = 100;
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} deep`;
-const TOO_LONG = 'too much YAML in one piece; only lists may be this long';
+/** Each token takes hundreds of bytes to parse. This is more than a megabyte of ordinary YAML has. */
+const MAX_TOKENS = 500_000;
+const TOO_LONG = 'too much YAML to read in one piece';
 
 export type ComposerOptions = ConstructorParameters<typeof Composer>[0];
 
 /**
- * Each document of the text, and at least one. Faults are in its `errors`, and reading stops where
- * a document is nested too deep or has over `maxTokens`. Repeated keys are left to the caller,
+ * Each document of the text, and at least one. The first fault is in its `errors`. Reading stops
+ * where a document is nested too deep or has over `maxTokens`. Repeated keys are left to the caller,
  * because the package's own check takes quadratic time.
  */
 export function* yamlDocuments(
   text: string,
   options: ComposerOptions,
-  maxTokens = Number.POSITIVE_INFINITY,
+  maxTokens = MAX_TOKENS,
 ): Generator<Document.Parsed> {
   const parser = new Parser();
   let fault: YAMLParseError | undefined;
@@ -24,7 +26,10 @@ export function* yamlDocuments(
   function* tokens(): Generator<CST.Token> {
     let count = 0;
     for (const lexeme of new Lexer().lex(withLineFeeds(text))) {
-      yield* parser.next(lexeme);
+      for (const token of parser.next(lexeme)) {
+        yield token;
+        if (token.type === 'error') return;
+      }
       count = lexeme === '---' && parser.stack.length <= 1 ? 0 : count + 1;
       if (parser.stack.length <= MAX_DEPTH && count <= maxTokens) continue;
       const { offset } = parser;
@@ -41,8 +46,22 @@ export function* yamlDocuments(
   }
 
   const composer = new Composer({ ...options, uniqueKeys: false });
+  keepFirstErrorOnly(composer);
   for (const document of composer.compose(tokens(), true, text.length)) {
     if (fault) document.errors.unshift(fault);
     yield document;
   }
+}
+
+/** The package has no option for this, and makes an Error with a stack for each stray comma. */
+function keepFirstErrorOnly(composer: Composer): void {
+  type OnError = (source: unknown, code: string, message: string, isWarning?: boolean) => void;
+  const inside = composer as unknown as { onError: OnError };
+  const record = inside.onError;
+  let hasFailed = false;
+  inside.onError = (source, code, message, isWarning) => {
+    if (isWarning || hasFailed) return;
+    hasFailed = true;
+    record(source, code, message);
+  };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseYaml, parseYamlDocuments } from './yaml.js';
+import { yamlDocuments } from './yaml-documents.js';
 
 test.each([
   ['a: 1\n b: 2\n', /^f:1:4: /],
@@ -11,6 +12,17 @@ test.each([
   ['- '.repeat(100_000), /nested more than 100 deep$/],
 ])('refuses bad text %#, and names the place', (text, message) => {
   expect(() => parseYaml(text, 'f')).toThrow(message);
+});
+
+test('too many tokens are refused, unless the file may be large', { timeout: 120_000 }, () => {
+  const text = `[${'a,'.repeat(170_000)}]`;
+  expect(() => parseYaml(text, 'f')).toThrow(/^f:1:\d+: too much YAML/);
+  expect(parseYaml(text, 'f', { isLarge: true }).value).toHaveLength(170_000);
+});
+
+test.each([']'.repeat(1000), `[${','.repeat(1000)}]`])('a run of faults %# costs one', (text) => {
+  const faults = [...yamlDocuments(text, {})].flatMap((it) => [...it.errors, ...it.warnings]);
+  expect(faults).toHaveLength(1);
 });
 
 test('an error never quotes the line', () => {

@@ -23,6 +23,8 @@ export interface YamlFile extends YamlData {
 export interface YamlOptions {
   /** Reads every scalar but null as its source text, so that account 012345678901 keeps its zero. */
   scalarsAsText?: boolean;
+  /** Lifts the limit on tokens, for a file that may rightly run to many megabytes. */
+  isLarge?: boolean;
 }
 
 export type Fail = (offset: number, message: string) => IamKubeError;
@@ -30,7 +32,8 @@ export type Fail = (offset: number, message: string) => IamKubeError;
 /** Parses one YAML or JSON document. `source` names it in errors. */
 export function parseYaml(text: string, source: string, options: YamlOptions = {}): YamlFile {
   const fail = failIn(text, source);
-  const [first, second] = yamlDocuments(text, settings(options));
+  const maxTokens = options.isLarge ? Number.POSITIVE_INFINITY : undefined;
+  const [first, second] = yamlDocuments(text, settings(options), maxTokens);
   if (!first) throw fail(0, 'expected a YAML document');
   const file = toFile(first, fail);
   if (second) throw fail(second.range[0], 'expected one YAML document');

@@ -64,6 +64,11 @@ describe('an edit', () => {
     expect(changed('# Mine\n', switchContext)).toMatch(/^# Mine\n+current-context: b\n$/);
   });
 
+  test('refuses JSON that would lose a repeated key, or is no kubeconfig, by its line', () => {
+    expect(() => changed('{"users": [],\n"users": []}', switchContext)).toThrow(/:2:1: Map keys/);
+    expect(() => changed('{\n"users": 1}', switchContext)).toThrow(/:2:1: users: /);
+  });
+
   test('keeps JSON as JSON, with its booleans', () => {
     const clusters = [{ name: 'a', cluster: { 'insecure-skip-tls-verify': true } }];
     const result = changed(JSON.stringify({ clusters }), switchContext);

@@ -3,6 +3,7 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { parseJsonWithoutRepeats } from '../files/json.js';
 import { fileFault, readTextIfPresent } from '../files/read.js';
 import { decode } from '../files/schema.js';
 import { writeAtomic } from '../files/write.js';
@@ -81,8 +82,12 @@ function parse(
   text: string,
   path: string,
 ): { data: KubeconfigData; print(data: KubeconfigData): string } {
+  // The YAML parser takes ten times as long, so for JSON it only names a fault.
+  const plain = parseJsonWithoutRepeats(text);
+  if (schema.safeParse(plain).success) return { data: plain as KubeconfigData, print: printJson };
+
   const json = isJson(text);
-  const file = parseYaml(text, path, { scalarsAsText: !json });
+  const file = parseYaml(text, path, { scalarsAsText: !json, isLarge: true });
   decode(file, schema.nullable());
   try {
     JSON.stringify(file.value);
@@ -91,9 +96,12 @@ function parse(
   }
   return {
     data: (file.value ?? {}) as KubeconfigData,
-    print: (data) =>
-      json ? `${JSON.stringify(data, null, 2)}\n` : rewriteYaml(text, file.document, data),
+    print: json ? printJson : (data) => rewriteYaml(text, file.document, data),
   };
+}
+
+function printJson(data: KubeconfigData): string {
+  return `${JSON.stringify(data, null, 2)}\n`;
 }
 
 /** `kubectl config view -o json` writes these, and whatever reads them may not take YAML. */

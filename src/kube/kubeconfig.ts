@@ -87,7 +87,7 @@ export function loadContext(options: KubeconfigOptions): KubeContext {
   const files = paths.flatMap((path) => {
     const content = options.kubeconfig ? readText(path) : readTextIfPresent(path);
     if (content === undefined) return [];
-    const parsed = parseYaml(content, path, { scalarsAsText: true });
+    const parsed = parseYaml(content, path, { scalarsAsText: true, isLarge: true });
     return [{ path, ...decode(parsed, kubeconfigSchema) }];
   });
   const invalid = (fault: string): IamKubeError =>

@@ -38,3 +38,10 @@ test('it gives up on endless conflicts', async () => {
   const { done } = race(...Array(99).fill(admin('a') + admin('b')));
   await expect(done).rejects.toMatchObject({ code: 'edit-conflict' });
 });
+
+test('a cluster with no aws-auth is not given one', async () => {
+  const client = { get: async () => undefined, patch: vi.fn() };
+  const done = applyEdit(client, plan, { approve: async () => true, during: (_, call) => call });
+  await expect(done).rejects.toMatchObject({ code: 'mapping-none-found' });
+  expect(client.patch).not.toHaveBeenCalled();
+});

@@ -8,6 +8,7 @@ const add = (mapRoles, value = { rolearn: C, username: 'c' }) =>
   planAddition({ section: 'mapRoles', value })({ mapRoles }).data.mapRoles;
 const removeRole = (data, rolearn) =>
   planRemoval({ section: 'mapRoles', value: { rolearn } })(data).data;
+const refusal = (code) => expect.objectContaining({ code });
 const ADDED = `- rolearn: ${C}\n  username: c\n`;
 
 test.each([
@@ -83,7 +84,7 @@ test('a broken list is not edited, but does not stop an edit of another', () => 
 
 test('an edit that would change another entry, or find none, is refused', () => {
   const mapRoles = `- {rolearn: "${A}", groups: &g [x]}\n- {rolearn: "${B}", groups: *g}\n`;
-  expect(() => removeRole({ mapRoles }, A)).toThrow(/without changing other entries/);
-  expect(() => add(`- rolearn: ${A}\n...\n`)).toThrow(/without changing other entries/);
+  expect(() => removeRole({ mapRoles }, A)).toThrow(refusal('edit-unsafe'));
+  expect(() => add(`- rolearn: ${A}\n...\n`)).toThrow(refusal('edit-unsafe'));
   expect(() => removeRole({ mapRoles }, C)).toThrow(/has no entry/);
 });

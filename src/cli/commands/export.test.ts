@@ -97,6 +97,13 @@ test('what is left out is in the output and on stderr', async () => {
   expect(stderr).toBe(stdout.replace(/^# /gm, ''));
 });
 
+test('what is left out has a reason code', async () => {
+  expect(await exported({ mapAccounts: '- "111122223333"\n' })).toMatchObject({
+    accessEntries: [],
+    notCarriedOver: [{ code: 'not-exportable', subject: '111122223333' }],
+  });
+});
+
 test('a broken list or a bad cluster name exports nothing', async () => {
   expect(await run(cases.brokenYaml)).toMatchObject({ code: 1, stdout: '' });
   expect(await run(cases.rolePath, '--cluster-name', 'a;b')).toMatchObject({ code: 2, stdout: '' });

@@ -170,7 +170,7 @@ describe('the YAML of aws-auth', () => {
     ['- <<: a\n', /can only merge maps/],
     ['['.repeat(100_000), /nested more than 100 deep/],
     [`- &a0 x\n${bomb}`, /aliases expand to more than 16 MiB/],
-    [`{${'a,'.repeat(170_000)}}`, /too much YAML in one piece/],
+    [`{${'a,'.repeat(170_000)}}`, /too much YAML/],
   ])('bad text %# breaks the section', { timeout: 60_000 }, async (text, message) => {
     const { report } = await roles(text);
     expect(report.brokenSections).toEqual(['mapRoles']);

@@ -13,9 +13,6 @@ import { Anchors } from './anchors.js';
 import type { ComposeList, Cut } from './cut.js';
 import { type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
 
-/** What is parsed in one piece cannot be paused. Long lists are not, so only a freak comes near. */
-const MAX_TOKENS = 500_000;
-
 const CLEARER: Readonly<Record<string, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
   MULTILINE_IMPLICIT_KEY:
@@ -36,7 +33,7 @@ interface Context {
 /** Reads every document with the `yaml` package. Throws `SyntaxFault` rather than recover. */
 export function* composeDocuments(text: string, context: Context): Work<Node[]> {
   const trees: Node[] = [];
-  for (const document of yamlDocuments(text, OPTIONS, MAX_TOKENS)) {
+  for (const document of yamlDocuments(text, OPTIONS)) {
     context.anchors.forget();
     trees.push(yield* new Converter(text, context).document(document));
   }
@@ -45,7 +42,7 @@ export function* composeDocuments(text: string, context: Context): Work<Node[]> 
 
 function listComposer(anchors: Anchors): ComposeList {
   return (text, base) => {
-    const [document, another] = yamlDocuments(text, OPTIONS, MAX_TOKENS);
+    const [document, another] = yamlDocuments(text, OPTIONS);
     const list = document && finish(new Converter(text, { base, anchors }).document(document));
     if (list?.type !== 'list' || another) throw new SyntaxFault(base, 'expected a list item');
     return list.items;
