@@ -20,10 +20,14 @@ const yamlList = (count) =>
     )
     .join('');
 
+const identityMapping = ({ rolearn, username, groups }, n) =>
+  `apiVersion: iamauthenticator.k8s.aws/v1alpha1\nkind: IAMIdentityMapping\nmetadata:\n  name: team-${n}\nspec:\n  arn: ${rolearn}\n  username: ${username}\n  groups: [${groups.join(', ')}]\n`;
+
 const FORMATS = {
   'aws-auth': (count) =>
     `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: aws-auth\ndata:\n  mapRoles: |\n${yamlList(count)}`,
   'server config': (count) => `clusterID: bench\nserver:\n  mapRoles:\n${yamlList(count)}`,
+  IAMIdentityMappings: (count) => entries(count).map(identityMapping).join('---\n'),
   'dynamic file': (count) => JSON.stringify({ mapRoles: entries(count) }, null, 2),
 };
 

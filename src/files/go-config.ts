@@ -2,7 +2,7 @@ import type { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
 import { readText } from './read.js';
 import { closestWord } from './suggest.js';
-import { type KeyPath, parseYaml, type YamlData } from './yaml.js';
+import { type KeyPath, labelOf, parseYaml, type YamlData } from './yaml.js';
 
 /**
  * One value in an aws-iam-authenticator config file, which may be absent. As in the Go tool, keys
@@ -93,11 +93,7 @@ export class ConfigValue {
   }
 
   error(message: string): IamKubeError {
-    const name = this.#path.map((key) =>
-      typeof key === 'number' ? `[${key}]` : `.${String(key)}`,
-    );
-    const label = name.length > 0 ? `${name.join('').slice(1)}: ` : '';
-    return this.#file.errorAt(this.#path, label + message);
+    return this.#file.errorAt(this.#path, labelOf(this.#path) + message);
   }
 
   #child(key: string | number): ConfigValue {

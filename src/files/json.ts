@@ -14,20 +14,14 @@ export function parseJsonObject(text: string): JsonObject | undefined {
   }
 }
 
-/**
- * Undefined unless the text is JSON in which no key can have been repeated, as `JSON.parse` would
- * drop the earlier one unseen. Each value passes through `convert`.
- */
-export function parseJsonWithoutRepeats(
-  text: string,
-  convert = (value: unknown): unknown => value,
-): unknown {
+/** Undefined unless the text is JSON with no repeated key, which `JSON.parse` would drop unseen. */
+export function parseJsonWithoutRepeats(text: string): unknown {
   // The reviver is also called for the whole document.
   let keysKept = -1;
   try {
     const value: unknown = JSON.parse(text, function (this: unknown, _, it: unknown) {
       if (!Array.isArray(this)) keysKept++;
-      return convert(it);
+      return it;
     });
     // This counts every key that was written, and at worst some text that looks like one.
     return keysKept === text.match(/"\s*:/g)?.length ? value : undefined;

@@ -1,6 +1,6 @@
 import type { ZodType } from 'zod';
 import { quote } from '../verdict/quote.js';
-import type { KeyPath, YamlData } from './yaml.js';
+import { labelOf, type YamlData } from './yaml.js';
 
 /** Checks a parsed file against a schema. The error names the line and key of the first fault. */
 export function decode<T>(file: YamlData, schema: ZodType<T>): T {
@@ -12,12 +12,7 @@ export function decode<T>(file: YamlData, schema: ZodType<T>): T {
   const path = issue?.path ?? [];
   if (issue?.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
-    throw file.errorAt([...path, key], `${label(path)}unknown key ${quote(key)}`);
+    throw file.errorAt([...path, key], `${labelOf(path)}unknown key ${quote(key)}`);
   }
-  throw file.errorAt(path, `${label(path)}${issue?.message}`);
-}
-
-function label(path: KeyPath): string {
-  const parts = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
-  return path.length > 0 ? `${parts.join('').replace(/^\./, '')}: ` : '';
+  throw file.errorAt(path, `${labelOf(path)}${issue?.message}`);
 }

@@ -8,6 +8,12 @@ export const TOO_DEEP = `nested more than ${MAX_DEPTH} deep`;
 const MAX_TOKENS = 500_000;
 const TOO_LONG = 'too much YAML to read in one piece';
 
+const CLEARER: Readonly<Record<string, string>> = {
+  BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
+  MULTILINE_IMPLICIT_KEY:
+    'this is not "key: value"; look for a missing colon or space, a no-break space or a code fence',
+};
+
 export type ComposerOptions = ConstructorParameters<typeof Composer>[0];
 
 /**
@@ -62,6 +68,6 @@ function keepFirstErrorOnly(composer: Composer): void {
   inside.onError = (source, code, message, isWarning) => {
     if (isWarning || hasFailed) return;
     hasFailed = true;
-    record(source, code, message);
+    record(source, code, CLEARER[code] ?? message);
   };
 }

@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
-import { parseYaml, parseYamlDocuments } from './yaml.js';
+import { parseYaml } from './yaml.js';
 import { yamlDocuments } from './yaml-documents.js';
 
 test.each([
   ['a: 1\n b: 2\n', /^f:1:4: /],
   ['a: 1\nb:\n  c: 1\n  c: 2\n', /^f:4:3: Map keys must be unique$/],
   ['a: 1\n---\nb: 2\n', /^f:2:1: expected one YAML document$/],
+  ['```yaml\na: 1\n```\n', /^f:1:1: .*code fence$/],
   ['a: *nowhere\n', /^f:1:1: Unresolved alias/],
   ['['.repeat(500_000), /^f:1:\d+: nested more than 100 deep$/],
   ['{"a":'.repeat(100_000), /nested more than 100 deep$/],
@@ -37,10 +38,4 @@ test('an empty file is null, and merges and zeros survive', () => {
 
 test('a lone CR ends a comment', () => {
   expect(parseYaml('# note\ra: 1\r', 'f').value).toEqual({ a: 1 });
-});
-
-test('each document of several knows its own lines', () => {
-  const [first, second] = parseYamlDocuments('a: 1\n---\nb:\n  c: 2\n', 'f');
-  expect(first.value).toEqual({ a: 1 });
-  expect(second.errorAt(['b', 'c'], 'wrong').message).toBe('f:4:3: wrong');
 });

@@ -40,22 +40,18 @@ export function parseYaml(text: string, source: string, options: YamlOptions = {
   return file;
 }
 
-/** As `parseYaml`, for a file of any number of documents. */
-export function parseYamlDocuments(
-  text: string,
-  source: string,
-  options: YamlOptions = {},
-): YamlFile[] {
-  const fail = failIn(text, source);
-  return Array.from(yamlDocuments(text, settings(options)), (document) => toFile(document, fail));
-}
-
 function settings({ scalarsAsText }: YamlOptions): ComposerOptions {
   return {
     merge: true,
     logLevel: 'error',
     ...(scalarsAsText && { schema: 'failsafe', customTags: ['null'] }),
   };
+}
+
+/** What a message about the value at `path` starts with, such as `users[0].name: `. */
+export function labelOf(path: KeyPath): string {
+  const parts = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`));
+  return path.length > 0 ? `${parts.join('').replace(/^\./, '')}: ` : '';
 }
 
 /** An error never quotes the line, which may hold a secret. */

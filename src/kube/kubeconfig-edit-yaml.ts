@@ -15,6 +15,7 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
+import { isJsonObject } from '../files/json.js';
 
 type Fields = Record<string, unknown>;
 
@@ -62,7 +63,7 @@ class Rewriter {
       node.items = wanted.map((item, index) => this.reconcile(node.items[index], item));
       return true;
     }
-    if (isMap(node) && node.items.length > 0 && isFields(wanted)) {
+    if (isMap(node) && node.items.length > 0 && isJsonObject(wanted)) {
       return this.#adjustMap(node, wanted);
     }
     return isDeepStrictEqual(this.#valueOf(node), wanted);
@@ -116,8 +117,4 @@ class Rewriter {
     });
     return document.contents as Node;
   }
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -2,9 +2,9 @@
 // take access away: it can drop a last good entry, and can never add or change one. A name keeps
 // an entry only where it could still be that entry's subject: not in a comment, not as part of a
 // longer name, and not as a username, a group or a setting.
+import { withoutPath } from '../aws/arn.js';
 import { type Entry, type Mappings, SECTIONS } from './model.js';
 import { permissionSetOf } from './subject.js';
-import { withoutPath } from './upstream.js';
 import type { Work } from './work.js';
 
 /** JSON has no comments, but whoever writes one there means to take the entry out. */

@@ -1,6 +1,6 @@
 // Decides whom an entry is for. Trusts nothing in it: an ARN that the Go server could never
 // match stays dead here, except that of a role written with its path.
-import { parseArn, parsePrincipal } from '../aws/arn.js';
+import { isAccountId, parseArn, parsePrincipal, withoutPath } from '../aws/arn.js';
 import type { ReasonCode } from '../verdict/codes.js';
 import { quote } from '../verdict/quote.js';
 import type { BackendMode, Subject } from './model.js';
@@ -28,15 +28,14 @@ export function arnSubject(arn: string, mode: BackendMode): Subject | Dead {
   const principal = /^[!-~]+$/.test(arn) ? parsePrincipal(lower) : undefined;
   if (!principal) return whyInvalid(arn);
 
-  const { type, partition, account, name, path, canonicalArn } = principal;
+  const { type, path, canonicalArn } = principal;
   if (type === 'assumed-role' && mode === 'EKSConfigMap') {
     const role = parsePrincipal(arn)?.canonicalArn ?? canonicalArn;
     const message = `${quote(arn)} never matches: it names a session; use ${quote(role)}`;
     return { code: 'mapping-arn-session', message };
   }
   if (type === 'role' && path !== '/') {
-    const key = `arn:${partition}:iam::${account}:role/${name}`;
-    return { match: 'role-with-path', subject: arn, key };
+    return { match: 'role-with-path', subject: arn, key: withoutPath(lower) };
   }
   return { match: 'arn', subject: arn, key: canonicalArn === arn ? arn : canonicalArn };
 }
@@ -57,7 +56,7 @@ function arnFault(text: string): string {
   const arn = parseArn(text.toLowerCase());
   if (!arn) return 'it is not of the form arn:aws:iam::ACCOUNT:role/NAME';
   if (arn.region) return 'an IAM ARN has no region';
-  if (!/^\d{12}$/.test(arn.account)) return 'its account ID is not 12 digits';
+  if (!isAccountId(arn.account)) return 'its account ID is not 12 digits';
   if (arn.resource.startsWith('group/')) return 'an IAM group cannot sign in; map its users';
   return 'it does not name an IAM role or user in a known partition';
 }

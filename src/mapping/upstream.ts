@@ -1,5 +1,6 @@
 // What aws-iam-authenticator 0.7.18, and so EKS, does where iamkube differs. This only ever
 // explains: nothing here decides who gets in.
+import { withoutPath } from '../aws/arn.js';
 import { quote } from '../verdict/quote.js';
 import { buildIndex, type Caller, type IndexOptions } from './lookup.js';
 import { type BackendMode, describePlace, type Entry, type Mappings } from './model.js';
@@ -15,10 +16,6 @@ export function upstreamName(mode: BackendMode, entry?: Entry): string {
 export function whyDeadUpstream(entry: Entry): string | undefined {
   if (entry.match !== 'role-with-path') return entry.upstreamFault;
   return `it has a path, which STS drops; write ${quote(withoutPath(entry.subject))}`;
-}
-
-export function withoutPath(roleArn: string): string {
-  return roleArn.replace(/\/.*\//, '/');
 }
 
 /** The entry that the Go server would use for a caller. */

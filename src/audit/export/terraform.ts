@@ -1,3 +1,4 @@
+import { withoutPath } from '../../aws/arn.js';
 import type { AccessEntry } from './access-entries.js';
 
 type Attributes = Readonly<Record<string, string | undefined>>;
@@ -16,10 +17,7 @@ export function toTerraform(entries: readonly AccessEntry[], clusterName: string
 
 function labelOf(arn: string): string {
   const resource = arn.split(':').slice(5).join(':');
-  return resource
-    .replace(/\/.*\//, '/')
-    .replace(/\W+/g, '_')
-    .toLowerCase();
+  return withoutPath(resource).replace(/\W+/g, '_').toLowerCase();
 }
 
 function blocksOf(entry: AccessEntry, label: string, clusterName: string): string[] {

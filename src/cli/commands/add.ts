@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { planAddition } from '../../audit/edit/plan.js';
-import { parsePrincipal } from '../../aws/arn.js';
+import { parsePrincipal, withoutPath } from '../../aws/arn.js';
 import { arnSubject } from '../../mapping/subject.js';
-import { withoutPath } from '../../mapping/upstream.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { quote } from '../../verdict/quote.js';
 import { addEditFlags, addRoleFlags, type RoleFlags, roleOf, runEdit } from '../audit/edit.js';

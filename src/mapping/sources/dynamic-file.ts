@@ -1,5 +1,6 @@
 import { parseDynamicFile } from '../formats/dynamic-file.js';
-import { fileFailed, followFile, reportArrival } from './follow-file.js';
+import { fileFailed } from './broken-file.js';
+import { followFile, reportArrival } from './follow-file.js';
 import type { Source, Stop } from './source.js';
 
 export interface DynamicFileOptions {

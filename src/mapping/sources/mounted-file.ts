@@ -8,7 +8,8 @@ import { readSettings } from '../formats/settings.js';
 import { describePlace, MAX_MAPPING_FILE_BYTES, type Mappings } from '../model.js';
 import { readYamlInSteps } from '../syntax/yaml.js';
 import type { Work } from '../work.js';
-import { brokenFile, fileFailed, followFile } from './follow-file.js';
+import { brokenFile, fileFailed } from './broken-file.js';
+import { followFile } from './follow-file.js';
 import type { Source, Stop } from './source.js';
 
 /** The server's config file, as it was at the start. */

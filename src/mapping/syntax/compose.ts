@@ -13,12 +13,6 @@ import { Anchors } from './anchors.js';
 import type { ComposeList, Cut } from './cut.js';
 import { type List, type Node, type Pair, plainScalar, SyntaxFault } from './tree.js';
 
-const CLEARER: Readonly<Record<string, string>> = {
-  BLOCK_AS_IMPLICIT_KEY: 'the next line is indented too far, or this value needs quotes',
-  MULTILINE_IMPLICIT_KEY:
-    'this is not "key: value"; look for a missing colon or space, a no-break space or a code fence',
-};
-
 /** Every scalar stays text, and no tag turns a list into something else. */
 const OPTIONS = { schema: 'failsafe', resolveKnownTags: false } as const;
 
@@ -78,7 +72,7 @@ class Converter {
     const tree = yield* this.#convert(contents, base);
     if (!error) return tree;
     const [from, to] = error.pos;
-    throw new SyntaxFault(base + from, CLEARER[error.code] ?? error.message, base + to);
+    throw new SyntaxFault(base + from, error.message, base + to);
   }
 
   *#convert(node: ParsedNode | null, nearby: number): Work<Node> {

@@ -71,6 +71,7 @@ function* readDocument(text: string, base: number, anchors: Anchors, long: numbe
     try {
       if (lineEnd > 0) yield* composeAround(text.slice(0, lineEnd), base, anchors, earlier);
     } catch (error) {
+      // A fault further on may come from stopping short.
       if (!(error instanceof SyntaxFault) || error.end < result.start + long / 2) throw error;
     }
   }
