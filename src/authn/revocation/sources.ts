@@ -1,18 +1,16 @@
 // Trust: whoever can write a source decides what is revoked. A source that breaks or goes away
 // keeps what it last said, and one that has never been read revokes everything.
 import { readFile, stat } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { fileFault } from '../../files/read.js';
+import { fileFault, mayPass } from '../../files/read.js';
 import { watchFiles } from '../../files/watch.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Mirror } from '../../kube/mirror.js';
 import { apiPath } from '../../kube/path.js';
 import type { ConfigMap } from '../../kube/types.js';
 import type { NamedBytes } from '../../pki/pem.js';
-import { codeOf, IamKubeError } from '../../verdict/error.js';
+import { IamKubeError } from '../../verdict/error.js';
 
 const MAX_FILE_MIB = 256;
-const RETRY_MS = 250;
 const CONFIG_MAP_KEY = 'revocations';
 
 /** Where a source sends what it reads. */
@@ -34,32 +32,18 @@ export async function followFiles<T>(
 ): Promise<Stop> {
   let loaded = await versionOf(paths);
   sink.accept(await load(undefined));
-  let stopped = false;
-  const stop = watchFiles(paths, async () => {
+  return watchFiles(paths, async () => {
     const version = await versionOf(paths);
     // The watcher always calls once at the start, and a large list is dear to read twice.
     if (version !== undefined && version === loaded) return;
     loaded = undefined;
-    while (!stopped) {
-      try {
-        return sink.accept(await load(sink.current));
-      } catch (error) {
-        sink.reject(error);
-        if (!mayPass(error)) return;
-      }
-      await sleep(RETRY_MS, undefined, { ref: false });
+    try {
+      return sink.accept(await load(sink.current));
+    } catch (error) {
+      sink.reject(error);
+      return mayPass(error) ? 'retry' : undefined;
     }
   });
-  return () => {
-    stopped = true;
-    stop();
-  };
-}
-
-/** A lack of file descriptors, say, ends without any change to the file that the watcher would see. */
-function mayPass(error: unknown): boolean {
-  const code = error instanceof IamKubeError ? codeOf(error.cause) : undefined;
-  return code !== undefined && code !== 'ENOENT';
 }
 
 /** Reads without holding up requests, as `readBytes` would for a file this large. */
