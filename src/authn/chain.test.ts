@@ -199,6 +199,13 @@ describe('the token file', () => {
     expect(error.message).not.toContain('s3cret');
   });
 
+  test.each([
+    [() => 't,u,\n'.repeat(500_001), ':500001: has over 500000 lines'],
+    [() => `t,u,\n${','.repeat(2 ** 20 + 1)}`, ':2: the line is over 1048576 characters'],
+  ])('refuses what would fill the memory (%#)', async (make, message) => {
+    await expect(chainWith({ tokenAuthFile: tokens(make()) })).rejects.toThrow(message);
+  });
+
   test("a spreadsheet's row of titles is refused, since `token` would be a password", async () => {
     await expect(chainWith({ tokenAuthFile: tokens('Token,User,UID\nt,ada,1') })).rejects.toThrow(
       ':1: remove the row of column names',

@@ -9,6 +9,8 @@ import type { TokenAuthenticator } from './authenticator.js';
 import { follow, type Setting } from './setting.js';
 
 const name = 'token-file';
+const MAX_LINES = 500_000;
+const MAX_LINE_LENGTH = 1024 * 1024;
 
 export function tokenFileAuthenticator(path: string, setting: Setting): TokenAuthenticator {
   const users = follow(
@@ -29,6 +31,11 @@ function parseTokenFile(text: string, file: string, logger: Logger): Map<string,
   const users = new Map<string, UserInfo>();
   const invalid = (line: unknown, fault: string): IamKubeError =>
     new IamKubeError('file-invalid', `${file}:${line}: ${fault}`);
+
+  const rows = text.trimEnd().split(/\r\n?|\n/, MAX_LINES + 1);
+  if (rows.length > MAX_LINES) throw invalid(rows.length, `has over ${MAX_LINES} lines`);
+  const long = rows.findIndex(({ length }) => length > MAX_LINE_LENGTH);
+  if (long >= 0) throw invalid(long + 1, `the line is over ${MAX_LINE_LENGTH} characters`);
 
   function add(columns: string[], { lines: line }: { lines: number }): null {
     const [token = '', username = '', uid, groups, ...surplus] = columns;

@@ -4,6 +4,9 @@ import { IamKubeError } from '../verdict/error.js';
 const BEGIN = '-----BEGIN ';
 /** How far to look for the start and the end of a BEGIN line. */
 const MAX_LINE_BYTES = 256;
+const MAX_BLOCKS = 10_000;
+/** For all but a CRL. */
+const MAX_BLOCK_BYTES = 1024 * 1024;
 
 export interface NamedBytes {
   readonly path: string;
@@ -27,34 +30,32 @@ export interface PemBlock {
 export function pemBlocks(file: NamedBytes): PemBlock[] {
   const { bytes } = file;
   const blocks: PemBlock[] = [];
-  for (let next = bytes.indexOf(BEGIN); next >= 0; ) {
+  for (let next = bytes.indexOf(BEGIN), count = 1; next >= 0; count++) {
     const start = next;
+    if (count > MAX_BLOCKS) throw faultAt(file, start, `has over ${MAX_BLOCKS} PEM blocks`);
     next = bytes.indexOf(BEGIN, start + 1);
-    const lead = bytes.toString(
-      'utf8',
-      Math.max(blocks.at(-1)?.end ?? 0, start - MAX_LINE_BYTES),
-      start,
-    );
     const line = bytes.toString('latin1', start, start + MAX_LINE_BYTES);
     const [opening, label] = /^-----BEGIN ([A-Z0-9 ]+)-----/.exec(line) ?? [];
-    if (
-      !opening ||
-      !label ||
-      lead
-        .split(/[\r\n]/)
-        .at(-1)
-        ?.trim()
-    )
-      continue;
+    if (!opening || !label || !beginsLine(bytes, blocks.at(-1)?.end ?? 0, start)) continue;
 
     const closing = `-----END ${label}-----`;
     const rest = bytes.subarray(start + opening.length, next < 0 ? undefined : next);
     const length = rest.indexOf(closing);
     if (length < 0) throw faultAt(file, start, `the ${label} block has no END line`);
+    if (length > MAX_BLOCK_BYTES && !label.endsWith('CRL')) {
+      throw faultAt(file, start, `the ${label} block is over 1 MiB`);
+    }
     const end = start + opening.length + length + closing.length;
     blocks.push({ label, start, end, body: rest.subarray(0, length) });
   }
   return blocks;
+}
+
+/** Whether only blanks lie before `offset` on its line, or since the block that ended at `from`. */
+function beginsLine(bytes: Buffer, from: number, offset: number): boolean {
+  const start = Math.max(from, offset - MAX_LINE_BYTES);
+  const lead = bytes.toString('utf8', start, offset);
+  return /[\r\n]\s*$/.test(start === from ? `\n${lead}` : lead);
 }
 
 /** The block as OpenSSL takes it, with no indentation or blank lines. */

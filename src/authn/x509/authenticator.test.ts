@@ -280,6 +280,26 @@ describe('over TLS', () => {
     expect(await ask(newcomer)).toBe('accepted');
   });
 
+  test('a request whose HTTP/2 connection has already ended gets a decision', async () => {
+    const chain = await trusting(ca.cert);
+    const server = http2.createSecureServer({ ...serving, ...chain.tlsOptions });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const session = http2.connect(`https://127.0.0.1:${server.address().port}`, tlsOf(client));
+    session
+      .on('error', () => {})
+      .request()
+      .on('error', () => {});
+    const [request] = await once(server, 'request');
+    const own = request.stream.session;
+    own.destroy();
+    const early = chain.authenticateRequest(request);
+    await once(own, 'close');
+    for (const decision of [await early, await chain.authenticateRequest(request)]) {
+      expect(decision.kind).toMatch(/authenticated|denied/);
+    }
+  });
+
   test('each HTTP/2 connection has its own certificate', async () => {
     const url = await serve(await trusting(ca.cert), http2.createSecureServer);
     const outcomes = [];
