@@ -122,3 +122,10 @@ test.each([
     'grpc-message': expect.stringMatching(message.replaceAll(' ', '( |%20)')),
   });
 });
+
+test('takes a message of 4 MiB, and no larger', async () => {
+  const { call } = await start();
+  const statusAt = async (size) => (await call('/echo', frame('x'.repeat(size))))['grpc-status'];
+  expect(await statusAt(4 * 1024 * 1024)).toBe('0');
+  expect(await statusAt(4 * 1024 * 1024 + 1)).toBe('8');
+});
