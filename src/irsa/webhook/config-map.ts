@@ -13,6 +13,7 @@ import { roleEntries } from './role-file.js';
 import type { InjectionSettings } from './settings.js';
 
 const NAME = 'pod-identity-webhook';
+const MAX_LOGGED_PROBLEMS = 100;
 const FIELDS = {
   roleArn: 'RoleARN',
   audience: 'Audience',
@@ -109,8 +110,10 @@ export class ConfigMapRoles {
       const { entries, problems } = await finishInSlices(parseRoleTable(text, settings));
       this.#entries = entries;
       this.fault = undefined;
-      for (const problem of problems) logger.warn('ConfigMap entry is faulty', { problem });
-      logger.info('ConfigMap loaded', { entries: entries.size });
+      for (const problem of problems.slice(0, MAX_LOGGED_PROBLEMS)) {
+        logger.warn('ConfigMap entry is faulty', { problem });
+      }
+      logger.info('ConfigMap loaded', { entries: entries.size, problems: problems.length });
     } catch (error) {
       this.fault = { code: 'irsa-config-invalid', message: messageOf(error) };
       logger.error('ConfigMap not loaded', { reason: this.fault.code, error: this.fault.message });

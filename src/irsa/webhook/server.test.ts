@@ -99,6 +99,17 @@ test('a replica that has never parsed its ConfigMap is not ready, and says why',
   expect((await review(podOf('plain'))).status.message).toMatch(/^irsa-not-ready: .*config:1:/);
 });
 
+test("logs the first of a ConfigMap's faulty entries, and counts the rest", async () => {
+  const metadata = { namespace: 'eks', name: 'pod-identity-webhook' };
+  const config = Array.from({ length: 150 }, (_, n) => `team/a${n}:\n`).join('');
+  const { lines } = await start({
+    watchConfigMap: true,
+    configMaps: [{ metadata, data: { config } }],
+  });
+  await vi.waitFor(() => expect(lines.join('')).toMatch(/problems\W+150/), 10_000);
+  expect(lines.join('').match(/entry is faulty/g)).toHaveLength(100);
+});
+
 test('holds only so many large reviews, and serves usual ones meanwhile', async () => {
   let answer;
   const held = new Promise((resolve) => {
