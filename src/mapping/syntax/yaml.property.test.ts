@@ -61,7 +61,7 @@ const longFlowList = fc
     fc.array(fc.oneof(word, fc.constantFrom("it's", 'a: b', '"]"')), { maxLength: 5 }),
     fc.constantFrom(',', ', ', ',\n  ', ', # a, ]\n  '),
   )
-  .map(([key, words, comma]) => `${key}[a${comma}${words.join(comma)}]\n`);
+  .map(([key, words, comma]) => `${key}[first${comma}${words.join(comma)}]\n`);
 const blockMap = fc
   .array(field, { minLength: 1, maxLength: 3 })
   .map((fields) => `${fields.flat().join('\n')}\n`);
