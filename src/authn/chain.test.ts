@@ -97,6 +97,19 @@ describe('the chain', () => {
     expect(() => shared.groups.push('system:masters')).toThrow(TypeError);
   });
 
+  test("a method's frozen user gives one identity, and one that can change is read afresh", async () => {
+    const fixed = Object.freeze({ ...user, groups: Object.freeze([]), extra: Object.freeze({}) });
+    const chain = await chainOf([{ ...accepted, user: fixed }]);
+    const { user: first } = await chain.authenticateToken('t');
+    expect((await chain.authenticateToken('t')).user).toBe(first);
+
+    const shallow = Object.freeze({ ...user, groups: ['admins', 'system:authenticated'] });
+    const other = await chainOf([{ ...accepted, user: shallow }]);
+    expect((await other.authenticateToken('t')).user.groups).toSatisfy(Object.isFrozen);
+    shallow.groups.shift();
+    expect((await other.authenticateToken('t')).user.groups).toEqual(['system:authenticated']);
+  });
+
   test("explainToken gives each method's own verdict, in order", async () => {
     const authenticators = [method(bad, 'first'), method(accepted, 'second')];
     const chain = await chainWith({ tokenAuthFile: tokens('t,ada,1'), authenticators });

@@ -10,17 +10,30 @@ export const anonymous: Authenticated = {
   user: frozenCopy({ username: ANONYMOUS, uid: '', groups: [UNAUTHENTICATED], extra: {} }),
 };
 
+/** For each user that cannot change, the one object that it signs in as. Callers cache by it. */
+const signedIn = new WeakMap<UserInfo, UserInfo>();
+
 /** The last step for every accepted credential: it needs a name, and gains system:authenticated. */
 export function signIn(verdict: Authenticated): Authenticated | Denied {
-  const { username, groups } = verdict.user;
+  const given = verdict.user;
   // kube-apiserver lets an empty name in. Impersonating one would act as the proxy itself.
-  if (!username) return denied('username-empty', `${verdict.method} gave an empty username`);
+  if (!given.username) return denied('username-empty', `${verdict.method} gave an empty username`);
+  let user = signedIn.get(given);
+  if (!user) {
+    user = frozenCopy({ ...given, groups: groupsOf(given) });
+    if (isDeeplyFrozen(given)) signedIn.set(given, user);
+  }
+  return { ...verdict, user };
+}
+
+function groupsOf({ username, groups }: UserInfo): readonly string[] {
   const settled =
     username === ANONYMOUS || groups.includes(AUTHENTICATED) || groups.includes(UNAUTHENTICATED);
-  // A method with a cache of its own has been here before.
-  if (settled && Object.isFrozen(verdict.user)) return verdict;
-  const user = { ...verdict.user, groups: settled ? groups : [...groups, AUTHENTICATED] };
-  return { ...verdict, user: frozenCopy(user) };
+  return settled ? groups : [...groups, AUTHENTICATED];
+}
+
+function isDeeplyFrozen(user: UserInfo): boolean {
+  return [user, user.groups, user.extra, ...Object.values(user.extra)].every(Object.isFrozen);
 }
 
 /** Requests share a cached identity, so one handler's edit must not reach the next. */
