@@ -82,8 +82,9 @@ test.each([
 ])('%s read in pieces gives the tree that the whole text does, or the refusal', (_, texts) => {
   fc.assert(
     fc.property(withSlips(texts), (text) => {
-      // The package takes an empty key in any column, and an item read alone does not.
-      fc.pre(!/^[ \t]+:/m.test(text));
+      // The package judges these by what is around them: an indented empty key, and a tab that ends
+      // a document.
+      fc.pre(!/^[ \t]+:|\t\s*\n---/m.test(text));
       const whole = outcome(() => readWhole(text).map(opened));
       expect(outcome(() => readYaml(text, 0).map(opened))).toEqual(whole);
     }),
