@@ -73,17 +73,20 @@ test('a reload that cannot read is tried again, and says so once', async () => {
   expect(onError).toHaveBeenCalledTimes(1);
 });
 
-test('a change is reported only once it has stood for 100 ms', async () => {
-  const path = scratchFile('f', '');
-  const ages = [];
-  let written = performance.now();
-  onTestFinished(watchFiles([path], () => void ages.push(performance.now() - written)));
-  await vi.waitFor(() => expect(ages).toHaveLength(1), 10_000);
-  written = performance.now();
-  writeFileSync(path, 'new');
-  await vi.waitFor(() => expect(ages).toHaveLength(2), 10_000);
-  expect(ages[1]).toBeGreaterThan(95);
-});
+test.each([undefined, async () => {}])(
+  'a change must stand for 100 ms, with %s on sight',
+  async (onSight) => {
+    const path = scratchFile('f', '');
+    const ages = [];
+    let written = performance.now();
+    onTestFinished(watchFiles([path], () => void ages.push(performance.now() - written), onSight));
+    await vi.waitFor(() => expect(ages).toHaveLength(1), 10_000);
+    written = performance.now();
+    writeFileSync(path, 'new');
+    await vi.waitFor(() => expect(ages).toHaveLength(2), 10_000);
+    expect(ages[1]).toBeGreaterThan(95);
+  },
+);
 
 test('durations are read as Go writes them', () => {
   const texts = ['1h30m', '.5s', '0', '10', '-1s', '1s '];

@@ -17,11 +17,13 @@ type Outcome = 'retry' | void;
  * since no second change follows a read that failed. Returns the function that stops watching.
  *
  * It polls, because Kubernetes updates a mounted file by swapping a link that inotify does not
- * follow. A change counts once it has stood for a while, so a half-written file is not read.
+ * follow. A change counts once it has stood for a while, so a half-written file is not used.
+ * Meanwhile `onSight` may start on slow work that has no effect yet. It must not throw either.
  */
 export function watchFiles(
   paths: readonly string[],
   onChange: () => Outcome | Promise<Outcome>,
+  onSight?: () => Promise<void>,
 ): () => void {
   let seen: string | undefined;
   let reported: string | undefined;
@@ -31,11 +33,16 @@ export function watchFiles(
   async function poll(): Promise<void> {
     const state = (await Promise.all(paths.map(stateOf))).join();
     if (stopped) return;
-    if (state === seen && state !== reported) {
+    let waitMs = SETTLE_MS;
+    if (state !== seen && state !== reported && onSight) {
+      const sighted = performance.now();
+      await onSight();
+      waitMs = Math.max(SETTLE_MS - Math.floor(performance.now() - sighted), 0);
+    } else if (state === seen && state !== reported) {
       reported = (await onChange()) === 'retry' ? undefined : state;
     }
     seen = state;
-    if (!stopped) timer = setTimeout(poll, state === reported ? POLL_MS : SETTLE_MS).unref();
+    if (!stopped) timer = setTimeout(poll, state === reported ? POLL_MS : waitMs).unref();
   }
 
   void poll();

@@ -1,4 +1,5 @@
-import { parseDynamicFile } from '../formats/dynamic-file.js';
+import { type DynamicFile, parseDynamicFile } from '../formats/dynamic-file.js';
+import { finishInSlices, type Work } from '../work.js';
 import { fileFailed } from './broken-file.js';
 import { followFile, reportArrival } from './follow-file.js';
 import type { Source, Stop } from './source.js';
@@ -11,13 +12,22 @@ export interface DynamicFileOptions {
 
 export function followDynamicFile(source: Source, options: DynamicFileOptions): Promise<Stop> {
   const { path, userIdStrict } = options;
+  const parse = (text: string): Work<DynamicFile> => parseDynamicFile(text, path, { userIdStrict });
+  /** Parsed while the watcher waits, and used only if the file then has exactly this text. */
+  let draft: { text: string; file: DynamicFile } | undefined;
+
   return followFile(path, {
+    async onDraft(text) {
+      draft = { text, file: await finishInSlices(parse(text)) };
+    },
     async onText(text) {
+      const parsed = draft?.text === text ? draft?.file : undefined;
+      draft = undefined;
       source.reached();
       if (text === undefined) return source.clear();
       // The file that is there at the start may be of any age.
       const isEdit = source.index !== undefined;
-      const report = await source.load(parseDynamicFile(text, path, { userIdStrict }));
+      const report = await source.load(parsed ?? parse(text));
       if (isEdit) reportArrival(source.observer, source.mode, report?.mappings.lastUpdatedDateTime);
     },
     onError: (error) => fileFailed(source, path, error),

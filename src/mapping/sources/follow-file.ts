@@ -6,6 +6,8 @@ import type { SourceName, SourceObserver, Stop } from './source.js';
 interface FileFollower {
   /** Undefined when there is no such file. Calls never overlap. */
   onText(text: string | undefined): Promise<void>;
+  /** Sees new text early, while it may still be half written, and so must not act on it. */
+  onDraft?(text: string): Promise<void>;
   onError(error: unknown): void | Promise<void>;
   /** The text that the caller has read already. */
   known?: string;
@@ -15,7 +17,7 @@ interface FileFollower {
 
 /** Hands over a file's text now, unless it is known, and then each time that it differs. */
 export async function followFile(path: string, follower: FileFollower): Promise<Stop> {
-  const { onText, onError, known, maxBytes = MAX_MAPPING_FILE_BYTES } = follower;
+  const { onText, onDraft, onError, known, maxBytes = MAX_MAPPING_FILE_BYTES } = follower;
   /** Null when the file was missing, and undefined when nothing is known of it. */
   let seen: string | null | undefined = known;
 
@@ -33,8 +35,17 @@ export async function followFile(path: string, follower: FileFollower): Promise<
     }
   }
 
+  async function peek(): Promise<void> {
+    try {
+      const text = readTextIfPresent(path, maxBytes);
+      if (text && text !== seen) await onDraft?.(text);
+    } catch {
+      // `read` reports a fault that lasts.
+    }
+  }
+
   await read();
-  return watchFiles([path], read);
+  return watchFiles([path], read, onDraft && peek);
 }
 
 /** Reports how long ago a file says that it was written, given in Unix seconds. */
