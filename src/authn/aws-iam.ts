@@ -1,25 +1,19 @@
 // Trust: STS says who signed the token, and the backends say who that is in Kubernetes. Only the
 // first answer is ever cached: each request is mapped afresh, so an edit applies to the next one.
 import type { AwsIdentity } from '../aws/identity.js';
-import {
-  type Backend,
-  type Mapped,
-  mapIdentity,
-  type PrivateDnsResolver,
-} from '../mapping/mapper.js';
+import { type Backend, mapIdentity, type PrivateDnsResolver } from '../mapping/mapper.js';
 import { TOKEN_PREFIX } from '../token/format.js';
 import { createTokenVerifier, type TokenVerifierOptions, type Verified } from '../token/verify.js';
 import { messageOf } from '../verdict/error.js';
 import {
   type Authenticated,
   abstained,
-  type Details,
   type Refusal,
-  type UserInfo,
   unavailable,
   type Verdict,
 } from '../verdict/verdict.js';
 import type { TokenAuthenticator } from './authenticator.js';
+import { createPresenter, detailsOf, type Presentation } from './aws-iam-user.js';
 
 const NAME = 'aws-iam';
 /** A review is answered within 10 s, however long STS took before EC2 was asked. */
@@ -39,6 +33,7 @@ export interface AwsIamOptions extends TokenVerifierOptions {
 export function awsIamAuthenticator(options: AwsIamOptions): Required<TokenAuthenticator> {
   const { backends, scrubbedAccounts, resolvePrivateDns } = options;
   const verifier = createTokenVerifier(options);
+  const present = createPresenter();
 
   async function authenticateToken(token: string): Promise<Verdict> {
     if (!token.startsWith(TOKEN_PREFIX)) return abstained;
@@ -51,25 +46,19 @@ export function awsIamAuthenticator(options: AwsIamOptions): Required<TokenAuthe
     const mapped = await mapIdentity(identity, backends(), resolve);
     const scrubbed = scrubbedAccounts?.has(identity.accountId) ?? false;
     return mapped.kind === 'mapped'
-      ? signedIn(verified, mapped, scrubbed)
+      ? signedIn(verified, present(identity, mapped, scrubbed))
       : refused(identity, mapped, scrubbed);
   }
 
   return { name: NAME, authenticateToken, close: verifier.close };
 }
 
-function signedIn(verified: Verified, mapped: Mapped, scrubbed: boolean): Authenticated {
+function signedIn(verified: Verified, { user, details }: Presentation): Authenticated {
   const { identity, issuedAtMs, expiresAtMs } = verified;
   const { accessKeyId, arn, canonicalArn } = identity;
-  const { backend } = mapped;
-  return {
-    kind: 'authenticated',
-    method: NAME,
-    user: userOf(identity, mapped, scrubbed),
-    // Never logged, so a scrubbed account's keys can be revoked like any other's.
-    credential: { aws: { accessKeyId, arn, canonicalArn }, issuedAtMs, expiresAtMs },
-    details: scrubbed ? { backend } : detailsOf(identity, backend),
-  };
+  // Never logged, so a scrubbed account's keys can be revoked like any other's.
+  const credential = { aws: { accessKeyId, arn, canonicalArn }, issuedAtMs, expiresAtMs };
+  return { kind: 'authenticated', method: NAME, user, credential, details };
 }
 
 /** Whether a sign-in is from one of `scrubbedAccounts`, whose ARNs and keys no log may hold. */
@@ -77,43 +66,11 @@ export function isScrubbed({ method, details }: Authenticated): boolean {
   return method === NAME && details?.arn === undefined;
 }
 
-function userOf(identity: AwsIdentity, { username, groups }: Mapped, scrubbed: boolean): UserInfo {
-  if (scrubbed) {
-    return { username, uid: `aws-iam-authenticator:administrative:${username}`, groups, extra: {} };
-  }
-  return {
-    username,
-    uid: `aws-iam-authenticator:${identity.accountId}:${identity.userId}`,
-    groups,
-    extra: {
-      arn: [identity.arn],
-      canonicalArn: [identity.canonicalArn],
-      sessionName: [identity.sessionName],
-      accessKeyId: [identity.accessKeyId],
-      principalId: [identity.userId],
-      'sigs.k8s.io/aws-iam-authenticator/principalId': [identity.userId],
-    },
-  };
-}
-
 function refused(identity: AwsIdentity, { kind, reason }: Refusal, scrubbed: boolean): Refusal {
   if (scrubbed) {
     return { kind, reason: { ...reason, message: 'the caller is in a scrubbed account' } };
   }
   return { kind, reason: { ...reason, details: { ...detailsOf(identity), ...reason.details } } };
-}
-
-/** Named as in the Go server's log. */
-function detailsOf(identity: AwsIdentity, backend?: string): Details {
-  return {
-    arn: identity.canonicalArn,
-    accountid: identity.accountId,
-    userid: identity.userId,
-    session: identity.sessionName,
-    accesskeyid: identity.accessKeyId,
-    stsendpoint: identity.stsHost,
-    backend,
-  };
 }
 
 async function inTime(

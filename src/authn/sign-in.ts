@@ -37,7 +37,7 @@ function isDeeplyFrozen(user: UserInfo): boolean {
 }
 
 /** Requests share a cached identity, so one handler's edit must not reach the next. */
-function frozenCopy({ username, uid, groups, extra }: UserInfo): UserInfo {
+export function frozenCopy({ username, uid, groups, extra }: UserInfo): UserInfo {
   const extras = Object.entries(extra).map(([key, values]) => [key, Object.freeze([...values])]);
   return Object.freeze({
     username,

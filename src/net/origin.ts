@@ -100,7 +100,17 @@ export class Origin {
         reject(expired);
       }, timeoutMs);
 
-      const options = { origin, servername, method, path, headers, body };
+      // undici's own timers would only repeat ours.
+      const options = {
+        origin,
+        servername,
+        method,
+        path,
+        headers,
+        body,
+        headersTimeout: 0,
+        bodyTimeout: 0,
+      };
       this.dispatcher.dispatch(options, {
         onRequestStart(controller) {
           running = controller;

@@ -1,6 +1,8 @@
+import { TransientMap } from './transient-map.js';
+
 /** Lets concurrent callers with the same key share one call, which none of them can cancel. */
 export class SingleFlight<T> {
-  readonly #running = new Map<string, Promise<T>>();
+  readonly #running = new TransientMap<string, Promise<T>>();
 
   run(key: string, call: () => Promise<T>): Promise<T> {
     let result = this.#running.get(key);

@@ -1,5 +1,6 @@
 // Trust: the API server acts as whoever these headers name, and as the proxy itself if they name
 // nobody. So an identity is either carried exactly, or refused.
+import { oncePer } from '../serving/once-per.js';
 import { quote } from '../verdict/quote.js';
 import { type Denied, denied, type UserInfo } from '../verdict/verdict.js';
 import type { Headers } from './headers.js';
@@ -14,18 +15,11 @@ const UNAUTHENTICATED = 'system:unauthenticated';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const NOT_CARRIED = /^[ \t]|[ \t]$|[\x00-\x08\x0a-\x1f\x7f]|\p{Surrogate}/u;
 
-const known = new WeakMap<UserInfo, Impersonation | Denied>();
-
 /** The headers after which the API server sees exactly this user. */
-export function carryCaller(user: UserInfo): Impersonation | Denied {
-  let result = known.get(user);
-  if (!result) {
-    const groups = groupsToSend(user);
-    result = groups ? carry({ ...user, groups }) : refuse('the API server would add a group');
-    known.set(user, result);
-  }
-  return result;
-}
+export const carryCaller = oncePer((user: UserInfo): Impersonation | Denied => {
+  const groups = groupsToSend(user);
+  return groups ? carry({ ...user, groups }) : refuse('the API server would add a group');
+});
 
 /** The headers that ask for this user. The API server adds its usual groups. */
 export function carry({ username, uid, groups, extra }: UserInfo): Impersonation | Denied {

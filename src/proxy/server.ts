@@ -4,6 +4,7 @@ import { createAccessReviewer } from '../authn/access-review.js';
 import type { Chain } from '../authn/chain.js';
 import type { Revocations } from '../authn/revocation/revocations.js';
 import type { KubeClient } from '../kube/client.js';
+import { TransientMap } from '../net/transient-map.js';
 import type { Request, Response } from '../serving/http.js';
 import { type Listener, type ListenerOptions, listen } from '../serving/listener.js';
 import type { Logger } from '../serving/log.js';
@@ -51,12 +52,13 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const { maxOpenRequests = MAX_OPEN_REQUESTS } = options;
   const upstream = new Upstream(cluster, logger);
   const gate = { chain, upstream, review: createAccessReviewer({ cluster }) };
-  const open = new Set<Exchange>();
+  const open = new TransientMap<number, Exchange>();
   const registry = options.operations && createRegistry();
   const observer = both(
     createAudit(logger),
     registry && observeWithMetrics(registry, { revocations, openRequests: () => open.size }),
   );
+  let arrivals = 0;
   let stopping = false;
 
   async function handle(request: Request, response: Response, upgrading = false): Promise<void> {
@@ -64,9 +66,10 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     if (open.size >= maxOpenRequests) {
       return exchange.refuse(unavailable('proxy-overloaded', `${open.size} requests are open`));
     }
-    open.add(exchange);
+    const serial = arrivals++;
+    open.set(serial, exchange);
     response.on('close', () => {
-      open.delete(exchange);
+      open.delete(serial);
       exchange.release();
     });
     try {
@@ -78,7 +81,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   }
 
   function endRevoked(): void {
-    for (const exchange of open) {
+    for (const exchange of open.values()) {
       const refusal = exchange.caller && revocations?.check(exchange.caller);
       if (refusal?.kind === 'denied') exchange.refuse(refusal);
     }
@@ -109,7 +112,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     await sleep(delayMs);
     // A watch never finishes, so waiting for one would only hold up its client.
     const sweep = setInterval(() => {
-      for (const exchange of open) if (isWatch(exchange.request)) exchange.endStream();
+      for (const exchange of open.values()) if (isWatch(exchange.request)) exchange.endStream();
     }, 50);
     await listener.close(drainMs);
     clearInterval(sweep);

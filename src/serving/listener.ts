@@ -121,15 +121,15 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
  * and would never tell its handler if the client left meanwhile.
  */
 function inTurn(handler: Handler): http.RequestListener {
-  const waiting = new WeakMap<Socket, Set<http.ServerResponse>>();
+  const queues = new WeakMap<Socket, { length: number }>();
   return (request, response) => {
     if (response.socket) return void handler(request, response);
-    const queue = waiting.get(request.socket) ?? new Set();
-    waiting.set(request.socket, queue.add(response));
-    if (queue.size > MAX_PIPELINED) request.socket.destroy();
-    response.once('socket', () => {
-      queue.delete(response);
-      queueMicrotask(() => handler(request, response));
+    const queue = queues.get(request.socket) ?? { length: 0 };
+    queues.set(request.socket, queue);
+    if (++queue.length > MAX_PIPELINED) request.socket.destroy();
+    response.on('socket', () => {
+      queue.length--;
+      void Promise.resolve().then(() => handler(request, response));
     });
   };
 }

@@ -14,6 +14,13 @@ export interface Logger {
   error(message: string, fields?: LogFields): void;
 }
 
+export type Log = Logger['info'];
+
+const PREPARE = Symbol('prepare');
+interface OwnLogger extends Logger {
+  [PREPARE](fixed: LogFields): Log;
+}
+
 export const LOG_FORMATS = ['text', 'json'] as const;
 const LOG_LEVELS = ['debug', 'info', 'warning', 'error'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
@@ -27,11 +34,41 @@ export interface LoggerOptions {
   level?: LogLevel;
 }
 
+/** How a line is put together. `fields` gives text that can follow any other fields. */
+interface Format {
+  start(time: string, level: LogLevel, message: string): string;
+  fields(fields: LogFields): string;
+  end: string;
+}
+
+const TEXT: Format = {
+  start: (time, level, message) => `time="${time}" level=${level} msg=${textValue(message)}`,
+  fields(fields) {
+    let text = '';
+    for (const key in fields) {
+      const value = fields[key];
+      if (value === undefined) continue;
+      text += ` ${key}=${textValue(typeof value === 'object' ? `[${value.join(' ')}]` : `${value}`)}`;
+    }
+    return text;
+  },
+  end: '\n',
+};
+
+const JSON_LINES: Format = {
+  start: (time, level, msg) => printable(JSON.stringify({ time, level, msg }).slice(0, -1)),
+  fields(fields) {
+    const members = printable(JSON.stringify(fields).slice(1, -1));
+    return members && `,${members}`;
+  },
+  end: '}\n',
+};
+
 const ignore = (): void => {};
 export const silentLogger: Logger = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
 export function createLogger({ write, format, level = 'info' }: LoggerOptions): Logger {
-  const render = format === 'json' ? jsonLine : textLine;
+  const { start, fields: render, end } = format === 'json' ? JSON_LINES : TEXT;
   let pending = '';
   let time = '';
 
@@ -41,31 +78,31 @@ export function createLogger({ write, format, level = 'info' }: LoggerOptions): 
     pending = '';
     write(lines);
   }
-  function at(name: LogLevel): Logger['info'] {
+  function at(name: LogLevel, ending = end): Log {
     if (LOG_LEVELS.indexOf(name) < LOG_LEVELS.indexOf(level)) return ignore;
     return (message, fields = {}) => {
       if (pending === '') {
         time = new Date().toISOString();
         void endOfTurn().then(flush);
       }
-      pending += `${render(time, name, message, fields)}\n`;
+      pending += start(time, name, message) + render(fields) + ending;
     };
   }
-  return { debug: at('debug'), info: at('info'), warn: at('warning'), error: at('error') };
+  const logger: OwnLogger = {
+    debug: at('debug'),
+    info: at('info'),
+    warn: at('warning'),
+    error: at('error'),
+    // Joining gives one flat string, which is quicker to copy into each line than its many pieces.
+    [PREPARE]: (fixed) => at('info', [render(fixed), end].join('')),
+  };
+  return logger;
 }
 
-function jsonLine(time: string, level: string, msg: string, fields: LogFields): string {
-  return printable(JSON.stringify({ time, level, msg, ...fields }));
-}
-
-function textLine(time: string, level: string, message: string, fields: LogFields): string {
-  let line = `time="${time}" level=${level} msg=${textValue(message)}`;
-  for (const key in fields) {
-    const value = fields[key];
-    if (value === undefined) continue;
-    line += ` ${key}=${textValue(typeof value === 'object' ? `[${value.join(' ')}]` : `${value}`)}`;
-  }
-  return line;
+/** `logger.info`, with `fixed` after the fields of each line. Our own logger renders them once. */
+export function infoWith(logger: Logger | OwnLogger, fixed: LogFields): Log {
+  if (PREPARE in logger) return logger[PREPARE](fixed);
+  return (message, fields) => logger.info(message, { ...fields, ...fixed });
 }
 
 function textValue(text: string): string {

@@ -15,7 +15,7 @@ import {
   type Reason,
   type Refusal,
 } from '../verdict/verdict.js';
-import { audit } from './audit.js';
+import { createAudit } from './audit.js';
 import type { CallerCheck } from './callers.js';
 import { type Readiness, sendReadiness } from './health.js';
 import { parseReview, type Review, renderReview } from './token-review.js';
@@ -50,13 +50,14 @@ export interface ReviewMetrics {
 /** Serves TokenReviews at /authenticate. Closing it leaves the authenticator open. */
 export async function startWebhook(options: WebhookOptions): Promise<Listener> {
   const { authenticator, address, port, keyPair, logger, callers, readiness, metrics } = options;
+  const audit = createAudit(logger);
 
   async function authenticate(request: Request, response: Response): Promise<void> {
     const started = performance.now();
     // Read now, since a client that leaves takes its address with it.
     const client = `${request.socket.remoteAddress}:${request.socket.remotePort}`;
     const record = (verdict: Authenticated | Refusal): void => {
-      audit(logger, client, verdict);
+      audit(client, verdict);
       metrics?.reviewed(verdict, (performance.now() - started) / 1000);
     };
     const reject = (status: number, reason: Reason): void => {

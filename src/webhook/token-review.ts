@@ -1,6 +1,12 @@
 // The body comes from whoever can reach the port, and holds a secret: no error here quotes it.
+import { oncePer } from '../serving/once-per.js';
 import { IamKubeError } from '../verdict/error.js';
-import { type Authenticated, describeReason, type Refusal } from '../verdict/verdict.js';
+import {
+  type Authenticated,
+  describeReason,
+  type Refusal,
+  type UserInfo,
+} from '../verdict/verdict.js';
 
 /** What kube-apiserver sends unless told otherwise, and what the Go server assumes. */
 const V1BETA1 = 'authentication.k8s.io/v1beta1';
@@ -33,17 +39,21 @@ export function parseReview(body: string): Review {
 
 /** The reply to a review, in the version asked for: kube-apiserver refuses the other. */
 export function renderReview(review: Review, verdict: Authenticated | Refusal): string {
-  const status =
-    verdict.kind === 'authenticated'
-      ? // Echoing the review's audiences here would make the token good for any audience.
-        { authenticated: true, user: verdict.user, audiences: verdict.audiences }
-      : // Without both an error and the audiences, kube-apiserver caches a refusal for 2 minutes.
-        {
-          authenticated: false,
-          error: describeReason(verdict.reason),
-          audiences: review.audiences,
-        };
-  return `{"apiVersion":"${review.apiVersion}","kind":"TokenReview","status":${JSON.stringify(status)}}`;
+  const status = verdict.kind === 'authenticated' ? grant(verdict) : refusal(verdict, review);
+  return `{"apiVersion":"${review.apiVersion}","kind":"TokenReview","status":${status}}`;
+}
+
+const jsonOf = oncePer((user: UserInfo): string => JSON.stringify(user));
+
+/** Echoing the review's audiences here would make the token good for any audience. */
+function grant({ user, audiences }: Authenticated): string {
+  const limit = audiences ? `,"audiences":${JSON.stringify(audiences)}` : '';
+  return `{"authenticated":true,"user":${jsonOf(user)}${limit}}`;
+}
+
+/** Without both an error and the audiences, kube-apiserver caches a refusal for 2 minutes. */
+function refusal({ reason }: Refusal, { audiences }: Review): string {
+  return JSON.stringify({ authenticated: false, error: describeReason(reason), audiences });
 }
 
 function parseJson(text: string): unknown {
