@@ -9,6 +9,7 @@ import type { Request, Response } from '../serving/http.js';
 import { type Listener, type ListenerOptions, listen } from '../serving/listener.js';
 import type { Logger } from '../serving/log.js';
 import { createRegistry } from '../serving/metrics.js';
+import { endOfTurn } from '../serving/turn.js';
 import { messageOf } from '../verdict/error.js';
 import { unavailable } from '../verdict/verdict.js';
 import { createAudit } from './audit.js';
@@ -72,6 +73,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       open.delete(serial);
       exchange.release();
     });
+    await endOfTurn();
     try {
       const refusal = await admit(exchange, gate);
       if (refusal) exchange.refuse(refusal);

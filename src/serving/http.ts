@@ -1,6 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
 import { IamKubeError } from '../verdict/error.js';
+import { endOfTurn } from './turn.js';
 
 export type Request = IncomingMessage | Http2ServerRequest;
 export type Response = ServerResponse | Http2ServerResponse;
@@ -16,7 +17,14 @@ export function pathOf({ url = '' }: Request): string {
 }
 
 /** Reads a whole body, or fails with `request-too-large` or `request-incomplete`. */
-export function readBody(request: Request, maxBytes: number): Promise<Buffer> {
+export async function readBody(request: Request, maxBytes: number): Promise<Buffer> {
+  await endOfTurn();
+  // A small body has usually arrived by now, and then needs no timer or listeners.
+  const arrived = request.httpVersionMajor === 1 && request.complete ? request.readableLength : 0;
+  return arrived > 0 && arrived <= maxBytes ? request.read() : collect(request, maxBytes);
+}
+
+function collect(request: Request, maxBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -36,6 +44,7 @@ export function readBody(request: Request, maxBytes: number): Promise<Buffer> {
       if (settle()) reject(new IamKubeError('request-too-large', `body over ${maxBytes} bytes`));
     }
 
+    if (request.aborted) incomplete();
     if (Number(request.headers['content-length']) > maxBytes) tooLarge();
     request.on('data', (chunk: Buffer) => {
       size += chunk.length;

@@ -8,6 +8,7 @@ import { backoffMs } from '../net/backoff.js';
 import type { Origin } from '../net/origin.js';
 import { hostOf, isLoopback, proxyFor } from '../net/proxy.js';
 import { isCertificateFault } from '../net/tls-fault.js';
+import { endOfTurn } from '../serving/turn.js';
 import { codeOf, IamKubeError, messageOf } from '../verdict/error.js';
 import { printable } from '../verdict/quote.js';
 import { type Unavailable, unavailable } from '../verdict/verdict.js';
@@ -115,6 +116,7 @@ export class StsCaller {
         timeoutMs,
         maxReplyBytes: MAX_REPLY_BYTES,
       });
+      await endOfTurn();
       status = reply.status;
       result = readStsReply(reply, token, clusterId);
     } catch (error) {
