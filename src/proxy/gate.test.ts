@@ -101,16 +101,16 @@ describe.each([H1, 'HTTP/2'])('over %s', (protocol) => {
 });
 
 test.each([
-  ['GET https://user:secret@other/api', 400],
-  ['OPTIONS *', 400],
-  ['TRACE /', 405],
-])('refuses %s', async (line, status) => {
+  ['GET https://user:secret@other/api', 400, 'request-malformed'],
+  ['OPTIONS *', 400, 'request-malformed'],
+  ['TRACE /', 405, 'method-refused'],
+])('refuses %s', async (line, status, reason) => {
   const { raw, upstream, log } = await startRig();
   const wire = raw(fromAlice(line, 'Connection: close'));
   await wire.closed;
   expect(wire.received).toContain(`HTTP/1.1 ${status} `);
   expect(upstream.seen).toEqual([]);
-  await eventually(() => expect(log).toContainEqual(expect.objectContaining({ status })));
+  await eventually(() => expect(log).toContainEqual(expect.objectContaining({ status, reason })));
   expect(JSON.stringify(log)).not.toContain('secret');
 });
 
@@ -136,7 +136,9 @@ test.each([
   const allows = ({ resource, name }) =>
     resource === 'serviceaccounts' || name === 'bob' || name === 'dev';
   const { call, upstream } = await startRig({ upstream: { allows } });
-  expect((await call(H1, '/', as(headers))).status).toBe(status);
+  const reason = status === 400 ? 'impersonation-malformed' : 'impersonation-denied';
+  const reply = await call(H1, '/', as(headers));
+  expect(reply).toMatchObject({ status, body: expect.stringContaining(reason) });
   expect(upstream.seen).toEqual([]);
 });
 
@@ -159,7 +161,9 @@ test.each([
   [{ username: 'system:anonymous', groups: ['dev'] }, 403],
 ])('refuses the identity %j', async (user, status) => {
   const { call, upstream } = await startRig({ tokens: { t: signedIn(user) } });
-  expect((await call(H1, '/', bearer('t'))).status).toBe(status);
+  const message = status === 401 ? 'Unauthorized' : 'identity-not-carried';
+  const reply = await call(H1, '/', bearer('t'));
+  expect(reply).toMatchObject({ status, body: expect.stringContaining(message) });
   expect(upstream.seen).toEqual([]);
 });
 

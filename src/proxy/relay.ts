@@ -21,6 +21,7 @@ interface Controller {
 }
 
 const NOTHING = Buffer.alloc(0);
+const BROKEN_OFF = new Error('the upstream broke the stream off');
 const CALLER_GONE = new Error('the caller is gone');
 
 export async function forward(
@@ -68,7 +69,7 @@ function relayStream(stream: ClientHttp2Stream, relay: Relay): void {
     // Unread data would keep a closed stream, and its place on the connection, for ever.
     abort: () => stream.resume().close(constants.NGHTTP2_CANCEL),
   };
-  let failure = new Error('the upstream broke the stream off');
+  let failure = BROKEN_OFF;
   stream.on('error', (error) => {
     failure = error;
   });

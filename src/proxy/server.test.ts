@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratchFile } from '../../e2e/support/scratch.js';
@@ -156,6 +158,16 @@ test('refuses requests past its limit until one ends', async () => {
   expect(await text((await open(H1, '/')).stream)).toContain('proxy-overloaded');
   first.stream.destroy();
   await eventually(async () => expect((await open(H1, '/')).status).toBe(200));
+});
+
+test('a stranger who does not read a refusal keeps no place', async () => {
+  const { proxy, call } = await startRig({ maxOpenRequests: 1 });
+  const settings = { initialWindowSize: 0 };
+  const deaf = connect(proxy.url, { rejectUnauthorized: false, settings }).on('error', () => {});
+  onTestFinished(() => deaf.destroy());
+  const [headers] = await once(deaf.request({ ':path': '/' }), 'response');
+  expect(headers[':status']).toBe(401);
+  expect((await call(H1, '/')).status).toBe(200);
 });
 
 test("revoking a caller ends their watches, tunnels and waiting requests, and no one else's", async () => {

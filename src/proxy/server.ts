@@ -11,7 +11,7 @@ import type { Logger } from '../serving/log.js';
 import { createRegistry } from '../serving/metrics.js';
 import { endOfTurn } from '../serving/turn.js';
 import { messageOf } from '../verdict/error.js';
-import { unavailable } from '../verdict/verdict.js';
+import { type Refusal, unavailable } from '../verdict/verdict.js';
 import { createAudit } from './audit.js';
 import { Exchange, type Observer } from './exchange.js';
 import { admit } from './gate.js';
@@ -74,12 +74,13 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       exchange.release();
     });
     await endOfTurn();
-    try {
-      const refusal = await admit(exchange, gate);
-      if (refusal) exchange.refuse(refusal);
-    } catch (error) {
-      exchange.refuse(unavailable('internal', messageOf(error)));
-    }
+    // A caller who has left has taken any certificate along, and would pass for anonymous.
+    if (request.socket.destroyed) return;
+    const refusal = await admit(exchange, gate).catch(internal);
+    if (!refusal) return;
+    // A stranger who is slow to read a refusal must not keep a place from those who sign in.
+    open.delete(serial);
+    exchange.refuse(refusal);
   }
 
   function endRevoked(): void {
@@ -133,6 +134,10 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   }
   void upstream.probe();
   return { url: listener.url, operationsUrl: operations?.url, close };
+}
+
+function internal(error: unknown): Refusal {
+  return unavailable('internal', messageOf(error));
 }
 
 function both(first: Observer, second: Observer | undefined): Observer {

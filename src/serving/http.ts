@@ -1,14 +1,12 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { Http2ServerRequest, Http2ServerResponse } from 'node:http2';
+import type { Http2ServerRequest, Http2ServerResponse, ServerHttp2Stream } from 'node:http2';
 import { IamKubeError } from '../verdict/error.js';
+import { SLOW_CLIENT_MS } from './limits.js';
 import { endOfTurn } from './turn.js';
 
 export type Request = IncomingMessage | Http2ServerRequest;
 export type Response = ServerResponse | Http2ServerResponse;
 export type Handler = (request: Request, response: Response) => void | Promise<void>;
-
-/** How long a client may take to send a body that we hold in memory. */
-const BODY_TIMEOUT_MS = 10_000;
 
 /** The path of a request, without its query and not decoded. */
 export function pathOf({ url = '' }: Request): string {
@@ -29,7 +27,7 @@ function collect(request: Request, maxBytes: number): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let size = 0;
     let settled = false;
-    const timer = setTimeout(incomplete, BODY_TIMEOUT_MS);
+    const timer = setTimeout(incomplete, SLOW_CLIENT_MS);
 
     function settle(): boolean {
       clearTimeout(timer);
@@ -75,6 +73,15 @@ export function send(
       ...headers,
     })
     .end(body);
+  if ('stream' in response) dropIfNotTaken(response.stream);
+}
+
+/** An HTTP/2 client that opens no window for a reply could otherwise hold its stream for ever. */
+function dropIfNotTaken(stream: ServerHttp2Stream): void {
+  if (stream.destroyed) return;
+  const drop = (): unknown => stream.destroy(new Error('the reply was not taken'));
+  const timer = setTimeout(drop, SLOW_CLIENT_MS).unref();
+  stream.on('close', () => clearTimeout(timer));
 }
 
 export function sendJson(response: Response, status: number, value: unknown): void {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { connect as connectHttp2 } from 'node:http2';
 import { connect as connectTcp } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -85,6 +86,21 @@ describe.each([
     expect(await outcome).toBe('request-incomplete');
   });
 
+  test('nor one that was broken off before its handler asked for it', async () => {
+    let outcome;
+    const handler = (request, response) => {
+      outcome = once(response, 'close').then(() =>
+        readBody(request, 1000).catch(({ code }) => code),
+      );
+    };
+    const { begin } = await start({ handler });
+    const request = begin(protocol, '/', { method: 'POST' }).on('error', () => {});
+    request.write('half');
+    await eventually(() => expect(outcome).toBeDefined());
+    request.destroy();
+    expect(await outcome).toBe('request-incomplete');
+  });
+
   test('takes 60 KB of headers, and not 70', async () => {
     const { call } = await start();
     const statusWith = (size) =>
@@ -156,12 +172,15 @@ test('names the cause when it cannot start', async () => {
   }
 });
 
-test('drops clients that stall in the handshake, the preface, the headers or the body', async () => {
+test('drops clients that stall in the handshake, the preface, the headers, the body or the reply', async () => {
   const { listener, raw } = await start({ handler: echoLength(1000) });
   const silent = connectTcp(listener.port, '127.0.0.1').resume();
   const http2 = clientsOf(listener.url, keyPair.cert, { ALPNProtocols: ['h2'] }).raw('PRI * ');
   const body = raw('POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\nhalf');
   const stalled = [http2, raw(''), raw('GET / HTTP/1.1\r\nHost')].map(({ closed }) => closed);
-  await Promise.all([once(silent, 'close'), ...stalled]);
+  const deaf = connectHttp2(listener.url, { ca: keyPair.cert, settings: { initialWindowSize: 0 } });
+  onTestFinished(() => deaf.destroy());
+  const unread = once(deaf.request({ ':path': '/' }), 'error');
+  await Promise.all([once(silent, 'close'), unread, ...stalled]);
   await eventually(() => expect(body.received).toContain('request-incomplete'));
 });

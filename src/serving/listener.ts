@@ -1,24 +1,22 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import http2 from 'node:http2';
 import https from 'node:https';
 import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import type { TLSSocket, TlsOptions } from 'node:tls';
+import type { TlsOptions } from 'node:tls';
 import type { KeyPair } from '../pki/certificate.js';
 import { IamKubeError, messageOf } from '../verdict/error.js';
+import { Allowance, bodyBytes, CONNECTION_BYTES, shareOfMemory } from './allowance.js';
 import { type Handler, type Request, type Response, sendText } from './http.js';
+import { serveHttp2 } from './http2.js';
 import { type KeyPairFiles, watchKeyPair } from './key-pair.js';
+import { IDLE_MS, MAX_HEADER_BYTES, SLOW_CLIENT_MS } from './limits.js';
 import type { Logger } from './log.js';
 
 const MAX_CONNECTIONS = 20_000;
 const MAX_PIPELINED = 100;
-/** Room for the largest token that we accept, twice over. */
-const MAX_HEADER_BYTES = 64 * 1024;
-/** For the TLS handshake, and again for the headers of a request. */
-const SLOW_CLIENT_MS = 10_000;
-/** Longer than Go's 90 s, so that the client closes first and never writes to a closing socket. */
-const IDLE_MS = 120_000;
+/** A smaller body fits in what its connection is charged. */
+const SMALL_BODY_BYTES = 16 * 1024;
 const DEFAULT_DRAIN_MS = 15_000;
 
 export interface ListenerOptions {
@@ -33,6 +31,8 @@ export interface ListenerOptions {
   http2?: boolean;
   /** Requests at once on one HTTP/2 connection. Default: 1000. */
   maxStreams?: number;
+  /** What callers may hold. Default: half of the memory, or an eighth for a plain port of probes. */
+  allowanceBytes?: number;
   handler: Handler;
   onUpgrade?(request: http.IncomingMessage, socket: Duplex, head: Buffer): void;
   logger: Logger;
@@ -69,13 +69,17 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     : undefined;
   const server = secure ?? http.createServer(limits);
   const handler = guarded(options.handler, logger);
-  const sessions = secure ? serveHttp2(secure, handler, options.maxStreams) : [];
+  const { allowanceBytes = shareOfMemory(secure ? 1 / 2 : 1 / 8) } = options;
+  const allowance = new Allowance(allowanceBytes, logger);
+  const sessions = secure ? serveHttp2(secure, handler, allowance, options.maxStreams) : [];
   const sockets = new Set<Duplex>();
 
   server.maxConnections = MAX_CONNECTIONS;
   // Past its default count, Node would drop further headers without a word.
   server.maxHeadersCount = 0;
-  server.on('request', inTurn(handler)).on('connection', (socket: Duplex) => {
+  server.on('request', inTurn(withinAllowance(handler, allowance)));
+  server.on('connection', (socket: Duplex) => {
+    if (!allowance.admit(socket, CONNECTION_BYTES)) socket.destroy();
     sockets.add(socket);
     socket.once('close', () => sockets.delete(socket));
   });
@@ -129,8 +133,19 @@ function inTurn(handler: Handler): http.RequestListener {
     if (++queue.length > MAX_PIPELINED) request.socket.destroy();
     response.on('socket', () => {
       queue.length--;
-      void Promise.resolve().then(() => handler(request, response));
+      // A handler on a dead connection would wait for a 'close' that has already passed.
+      void Promise.resolve().then(() => request.socket.destroyed || handler(request, response));
     });
+  };
+}
+
+function withinAllowance(handler: Handler, allowance: Allowance): Handler {
+  return (request, response) => {
+    const { 'content-length': length, 'transfer-encoding': coding } = request.headers;
+    const isLarge = coding !== undefined || Number(length) > SMALL_BODY_BYTES;
+    if (!isLarge || allowance.admit(response, bodyBytes(request.headers)))
+      handler(request, response);
+    else request.socket.destroy();
   };
 }
 
@@ -146,43 +161,4 @@ function guarded(handler: Handler, logger: Logger): Handler {
       else sendText(response, 500, 'internal error\n');
     }
   };
-}
-
-/**
- * Hands connections that chose h2 to an HTTP/2 server. Node's own `allowHTTP1` would do the
- * reverse, but leaves HTTP/1.1 without its limits on slow clients and its idle tracking.
- */
-function serveHttp2(
-  server: https.Server,
-  handler: Handler,
-  maxStreams = 1000,
-): Set<http2.Http2Session> {
-  const sessions = new Set<http2.Http2Session>();
-  const settings = { maxConcurrentStreams: maxStreams, maxHeaderListSize: MAX_HEADER_BYTES };
-  const h2 = http2.createServer(
-    { settings, maxSessionMemory: 64, maxHeaderListPairs: 1024 },
-    handler,
-  );
-  h2.on('session', (session) => {
-    sessions.add(session);
-    // A client that has finished its preface acknowledges our settings.
-    const preface = setTimeout(() => session.destroy(), SLOW_CLIENT_MS).unref();
-    session.once('localSettings', () => clearTimeout(preface));
-    session.once('close', () => {
-      clearTimeout(preface);
-      sessions.delete(session);
-    });
-    // `close` lets open streams, such as a quiet watch, run on.
-    session.on('timeout', () => session.close()).setTimeout(IDLE_MS);
-  });
-
-  const [serveHttp1] = server.listeners('secureConnection') as ((socket: Socket) => void)[];
-  server.removeAllListeners('secureConnection').on('secureConnection', (socket: TLSSocket) => {
-    // A client certificate with a bad signature leaves an error in OpenSSL's queue, which would end
-    // the connection at the next read. This call clears the queue.
-    if (socket.authorizationError) socket.getX509Certificate();
-    if (socket.alpnProtocol === 'h2') h2.emit('connection', socket);
-    else serveHttp1?.call(server, socket);
-  });
-  return sessions;
 }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { createLogger } from './log.js';
+import { createLogger, infoWith } from './log.js';
 
 async function linesOf(options, use) {
   const writes = [];
@@ -36,3 +36,14 @@ test.each(['text', 'json'])(
     expect(value).toBe(HOSTILE);
   },
 );
+
+test.each(['text', 'json'])('in %s, prepared fields read as any others do', async (format) => {
+  const fixed = { user: HOSTILE, groups: ['a', 'b'], none: undefined };
+  const lines = await linesOf({ format }, (logger) => {
+    logger.info('m', { n: 1, ...fixed });
+    infoWith(logger, fixed)('m', { n: 1 });
+    // Not our own logger, as a library user might pass.
+    infoWith({ info: logger.info }, fixed)('m', { n: 1 });
+  });
+  expect(lines).toEqual(Array(3).fill(lines[0]));
+});

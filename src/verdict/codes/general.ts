@@ -25,6 +25,10 @@ export const generalCodes = {
     cause: 'The address is in use or not allowed.',
     fix: 'Stop what holds the port, or choose another.',
   },
+  'listener-full': {
+    cause: 'Open connections and requests could fill the memory that a listener may use.',
+    fix: 'Look for a flood of callers, then raise the memory limit or add replicas.',
+  },
   'tls-invalid': {
     cause: 'The serving certificate or key is malformed, or they do not belong together.',
     fix: 'Supply a PEM certificate and its own unencrypted PEM key.',
