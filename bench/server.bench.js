@@ -70,7 +70,7 @@ async function withManyMappings(env) {
     { what: '100,000 mappings', unit, ours, peer: '10 mappings', against, atLeast: 0.9 },
     { what: 'Slowest review in a reload of 100,000', unit: 'ms', ours: large.slowest, atMost: 100 },
     { what: 'An edit of 10 mappings takes effect', unit: 'ms', ours: small.effect, atMost: 500 },
-    { what: 'An edit of 100,000 takes effect', unit: 'ms', ours: large.effect },
+    { what: 'An edit of 100,000 takes effect', unit: 'ms', ours: large.effect, atMost: 500 },
   ];
 }
 

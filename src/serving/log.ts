@@ -14,7 +14,7 @@ export interface Logger {
   error(message: string, fields?: LogFields): void;
 }
 
-export type Log = Logger['info'];
+type Log = Logger['info'];
 
 const PREPARE = Symbol('prepare');
 interface OwnLogger extends Logger {
@@ -99,10 +99,27 @@ export function createLogger({ write, format, level = 'info' }: LoggerOptions): 
   return logger;
 }
 
-/** `logger.info`, with `fixed` after the fields of each line. Our own logger renders them once. */
-export function infoWith(logger: Logger | OwnLogger, fixed: LogFields): Log {
-  if (PREPARE in logger) return logger[PREPARE](fixed);
-  return (message, fields) => logger.info(message, { ...fields, ...fixed });
+/**
+ * Gives `logger.info` with `fixed` after the fields of each line. Our own logger renders them once,
+ * and that text serves for as long as `subject` lives and comes with the same values.
+ */
+export function infoAbout(logger: Logger | OwnLogger): (subject: object, fixed: LogFields) => Log {
+  if (!(PREPARE in logger)) {
+    return (_, fixed) => (message, fields) => logger.info(message, { ...fields, ...fixed });
+  }
+  const known = new WeakMap<object, { fixed: LogFields; log: Log }>();
+  return (subject, fixed) => {
+    const last = known.get(subject);
+    if (last && includes(last.fixed, fixed) && includes(fixed, last.fixed)) return last.log;
+    const log = logger[PREPARE](fixed);
+    known.set(subject, { fixed, log });
+    return log;
+  };
+}
+
+function includes(all: LogFields, some: LogFields): boolean {
+  for (const key in some) if (all[key] !== some[key]) return false;
+  return true;
 }
 
 function textValue(text: string): string {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { KubeClient } from '../../kube/client.js';
 import { startProxy } from '../../proxy/server.js';
@@ -51,6 +52,9 @@ export function define(command: Command, io: Io): void {
 
 async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
   const { env } = io;
+  // After a burst of connections, V8 would take each request's objects to be as long-lived as those,
+  // and put them straight in the old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const stopRequested = io.stopRequested();
   const logger = loggerFrom(flags, io);
   const methods = chainOptionsFrom(flags);
