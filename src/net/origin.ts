@@ -56,6 +56,8 @@ export class Origin {
   readonly origin: string;
   /** For replies that stream. Spread `address` into the options of each call. */
   readonly dispatcher: Dispatcher;
+  /** The same for replies that stay open, since each request searches past a pool's busy sockets. */
+  readonly lasting: Dispatcher;
   readonly address: { origin: string; servername: string };
   /** For many replies that stay open. Only where TLS goes straight to the server. */
   readonly multiplexer: Multiplexer | undefined;
@@ -73,9 +75,12 @@ export class Origin {
       checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
     };
     this.origin = url.origin;
-    this.dispatcher = proxy
-      ? new ProxyAgent({ uri: proxy.href, requestTls: connect, keepAliveTimeout: idleMs })
-      : new Pool(url.origin, { connect, keepAliveTimeout: idleMs });
+    const pool = (): Dispatcher =>
+      proxy
+        ? new ProxyAgent({ uri: proxy.href, requestTls: connect, keepAliveTimeout: idleMs })
+        : new Pool(url.origin, { connect, keepAliveTimeout: idleMs });
+    this.dispatcher = pool();
+    this.lasting = pool();
     this.address = { origin: url.origin, servername: isIP(name) ? '' : name };
     const { servername } = this.address;
     const direct = { ...connect, host: hostOf(url), port: Number(url.port || 443), servername };
@@ -141,15 +146,15 @@ export class Origin {
   }
 
   /** Ends every connection now. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.multiplexer?.stop('now');
-    return this.dispatcher.destroy();
+    await Promise.all([this.dispatcher.destroy(), this.lasting.destroy()]);
   }
 
   /** Ends every connection once its request is done. */
   retire(): void {
     this.multiplexer?.stop('when-done');
-    this.dispatcher.close().catch(() => {});
+    for (const pool of [this.dispatcher, this.lasting]) pool.close().catch(() => {});
   }
 }
 

@@ -9,7 +9,7 @@ import type { Request } from '../serving/http.js';
 import { endOfTurn } from '../serving/turn.js';
 import type { Exchange } from './exchange.js';
 import { type Headers, responseHeaders } from './headers.js';
-import { hasBody, isForWorkload, isWatch } from './request-shape.js';
+import { hasBody, isForWorkload, isWatch, staysOpen } from './request-shape.js';
 import { joinTunnel } from './tunnel.js';
 import { CREDENTIAL_REFUSED, type Upstream, unreachable } from './upstream.js';
 
@@ -59,7 +59,7 @@ export async function forward(
     bodyTimeout: 0,
   };
   await endOfTurn();
-  origin.dispatcher.dispatch(options, relay);
+  (staysOpen(request) ? origin.lasting : origin.dispatcher).dispatch(options, relay);
 }
 
 function relayStream(stream: ClientHttp2Stream, relay: Relay): void {

@@ -35,6 +35,11 @@ export function isWatch({ method, url = '' }: Request): boolean {
   return method === 'GET' && /[?&]watch=(true|1)(&|$)/.test(url);
 }
 
+/** A watch, or a log that is followed. */
+export function staysOpen(request: Request): boolean {
+  return isWatch(request) || /[?&]follow=(true|1)(&|$)/.test(request.url ?? '');
+}
+
 /** Whether the API server hands the request on to a pod, service or node, and relays its reply. */
 export function isForWorkload(request: Request): boolean {
   const proxied = /^\/api\/v1\/(namespaces\/[^/]+\/(pods|services)|nodes)\/[^/]+\/proxy(\/|$)/;
