@@ -1,7 +1,7 @@
 // `iamkube proxy` serves TLS, checks an OIDC token, logs and counts every request. `kubectl proxy`
 // serves plain HTTP and does none of that. Both reach the same upstream over TLS.
 import { once } from 'node:events';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import http2 from 'node:http2';
 import https from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -28,8 +28,8 @@ export async function bench() {
 
   const rows = [
     ...(await throughput(stage, drive)),
-    ...(await watches(stage, headers[0], drive, 'HTTP/2')),
-    ...(await watches(stage, headers[0], drive, 'HTTP/1.1')),
+    ...(await watchRows(stage, headers[0], drive, 'HTTP/2')),
+    ...(await watchRows(stage, headers[0], drive, 'HTTP/1.1')),
     await largeList(stage, headers[0], drive),
   ];
   await stage.stop();
@@ -50,15 +50,21 @@ async function throughput(stage, drive) {
   }
   const [ours, listed, against] = rates.map(median);
 
-  const background = drive(servers[1], 3);
-  const victim = { authorization: `Bearer ${await stage.tokenFor('victim')}` };
-  const watch = await get(servers[1], `${MAPS}?watch=true`, victim);
-  await sleep(500);
-  const revokedAt = performance.now();
-  appendFileSync(list, 'jwt-id victim\n');
-  await new Promise((resolve) => watch.resume().on('error', resolve));
-  const delayMs = performance.now() - revokedAt;
-  const { slowestMs } = await background;
+  /** Times how long `revoke` takes to end a watch, under load. */
+  async function timeRevoking(name, revoke) {
+    const background = drive(servers[1], 3);
+    const victim = { authorization: `Bearer ${await stage.tokenFor(name)}` };
+    const watch = await get(servers[1], `${MAPS}?watch=true`, victim);
+    await sleep(500);
+    const revokedAt = performance.now();
+    revoke();
+    await new Promise((resolve) => watch.resume().on('error', resolve));
+    return { delayMs: performance.now() - revokedAt, ...(await background) };
+  }
+  const appended = await timeRevoking('last', () => appendFileSync(list, 'jwt-id last\n'));
+  const next = stage.save('next', readFileSync(list, 'utf8').replace('\n', '\njwt-id first\n'));
+  const replaced = await timeRevoking('first', () => renameSync(next, list));
+  const slowestMs = Math.max(appended.slowestMs, replaced.slowestMs);
   for (const server of servers) await server.stop();
 
   const what = 'authenticated GETs';
@@ -74,19 +80,14 @@ async function throughput(stage, drive) {
       against: ours,
       atLeast: 0.9,
     },
-    {
-      what: 'one more revocation ends a watch, under load',
-      unit: 'ms',
-      ours: delayMs,
-      atMost: 1000,
-    },
-    { what: 'slowest request during that reload', unit: 'ms', ours: slowestMs, atMost: 250 },
+    { what: 'an appended line ends a watch', unit: 'ms', ours: appended.delayMs, atMost: 1000 },
+    { what: 'a new first line ends a watch', unit: 'ms', ours: replaced.delayMs, atMost: 1000 },
+    { what: 'slowest request during those reloads', unit: 'ms', ours: slowestMs, atMost: 250 },
   ];
 }
 
 /** client-go puts many watches on one HTTP/2 connection. Over HTTP/1.1 each has its own. */
-async function watches(stage, headers, drive, protocol) {
-  const server = await stage.startOurs();
+async function watches(server, headers, drive, protocol) {
   const path = `${MAPS}?watch=true`;
   const streams = [];
   const sessions = [];
@@ -112,9 +113,17 @@ async function watches(stage, headers, drive, protocol) {
   const { perSecond } = await drive(server, 1.5);
   for (const it of [...streams, ...sessions]) it.on('error', () => {}).destroy();
   await server.stop();
+  return { peakMb, perSecond };
+}
+
+async function watchRows(stage, headers, drive, protocol) {
+  const ours = await watches(await stage.startOurs(), headers, drive, protocol);
+  const bare = await watches(await stage.startBare(), headers, drive, protocol);
+  const unit = 'MB';
   return [
-    { what: `peak memory, 5,000 watches over ${protocol}`, unit: 'MB', ours: peakMb, atMost: 300 },
-    { what: 'GETs while they are open', unit: '/s', ours: perSecond },
+    { what: `peak memory, 5,000 watches over ${protocol}`, unit, ours: ours.peakMb, atMost: 300 },
+    { what: 'the same', unit, ours: ours.peakMb, peer: 'a bare Node server', against: bare.peakMb },
+    { what: 'GETs while they are open', unit: '/s', ours: ours.perSecond },
   ];
 }
 
