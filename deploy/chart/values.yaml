@@ -76,7 +76,8 @@ proxy:
     annotations: {}
   resources:
     requests: { cpu: 100m, memory: 128Mi }
-    limits: { memory: 512Mi }
+    # Sets how many connections and watches a replica takes; see docs/limits.md.
+    limits: { memory: 1Gi }
 
 # The webhook that gives pods their ServiceAccount's AWS role.
 irsa:
