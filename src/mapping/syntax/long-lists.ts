@@ -5,8 +5,8 @@ import { JsonReader } from './json.js';
 import { readSimpleItem } from './simple-block.js';
 import { type Node, SyntaxFault } from './tree.js';
 
-/** The dash of a block list's first item, or the bracket of what may be a JSON list. */
-const LIST_START = /(?:^|\n)( *)-(?=\s)|(?:^|:)\s*\[(?=\s*[{"])/g;
+/** A comment, the dash of a block list's first item, or the bracket of what may be a JSON list. */
+const LIST_START = /(?<!\S)(#).*|(?:^|\n)( *)-(?=[ \t\r\n])|(?:^|:)\s*\[(?=\s*[{"])/g;
 
 /** Finds what look like lists of over `long` characters after `base`. One may be inside a string. */
 export function* findLongLists(text: string, base: number, long: number): Work<Cut[]> {
@@ -14,11 +14,13 @@ export function* findLongLists(text: string, base: number, long: number): Work<C
   const starts = new RegExp(LIST_START);
   starts.lastIndex = base;
   for (let found = starts.exec(text); found; found = starts.exec(text)) {
+    const [, comment, indent] = found;
+    // A cut may hold a line break, which would end the comment and let the rest of it out.
+    if (comment) continue;
     const start = starts.lastIndex - 1;
-    const indent = found[1]?.length;
     const cut = yield* indent === undefined
       ? jsonList(text, start)
-      : blockList(text, start, indent);
+      : blockList(text, start, indent.length);
     if (cut && isLonger(cut, long)) cuts.push(cut);
     if (cut) starts.lastIndex = cut.end;
     yield;

@@ -47,3 +47,19 @@ test('documents are read only as they are asked for', () => {
   expect(child(documents.next().value, 'name').text).toBe('n0');
   expect(() => [...documents]).toThrow(/must end with/);
 });
+
+test('a long JSON list in a comment stays a comment', () => {
+  const old = JSON.stringify(Array(3000).fill('abc'));
+  const [root] = readYaml(`{a: [[b, # was: ${old}\n c], d]}\n`);
+  expect(Array.from(child(root, 'a').items, ({ type }) => type)).toEqual(['list', 'text']);
+});
+
+test('a list that is commented out does not keep a very long one from being read in pieces', () => {
+  const old = JSON.stringify(Array(3000).fill('abc'));
+  const [root] = readYaml(`# list: ${old}\nlist:\n${lines(2000, () => `- groups: ${GROUPS}`)}`);
+  expect([...child(root, 'list').items]).toHaveLength(2000);
+});
+
+test('a dash before a no-break space starts no list', () => {
+  expect(readYaml('-\u00a0word\n', 0)[0].text).toBe('-\u00a0word');
+});
