@@ -3,10 +3,12 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir, scratchFile } from '../../e2e/support/scratch.js';
@@ -22,6 +24,8 @@ vi.mock('node:fs', async (original) => {
   const fs = await original();
   return { ...fs, openSync: vi.fn(fs.openSync) };
 });
+
+vi.mock('node:fs/promises', { spy: true });
 
 test('text is read without its BOM, and each fault is named', () => {
   expect(readText(scratchFile('f', '\ufeffa'))).toBe('a');
@@ -87,6 +91,41 @@ test.each([undefined, async () => {}])(
     expect(ages[1]).toBeGreaterThan(95);
   },
 );
+
+test('a file that is emptied just after a look at it is not used until it stands again', async () => {
+  const path = scratchFile('f', 'old');
+  vi.mocked(stat)
+    .mockImplementationOnce(async () => statSync(path))
+    // A busy server hears the answer some time after it was true.
+    .mockImplementationOnce(async () => {
+      const stats = statSync(path);
+      writeFileSync(path, '');
+      setTimeout(writeFileSync, 10, path, 'new');
+      return stats;
+    });
+  const texts = [];
+  onTestFinished(watchFiles([path], () => void texts.push(readText(path))));
+  await vi.waitFor(() => expect(texts).toContain('new'), 10_000);
+  expect(texts).not.toContain('');
+});
+
+test('a file that comes and goes during a call is reported as gone', async () => {
+  const path = join(scratchDir(), 'f');
+  const texts = [];
+  const onChange = async () => {
+    if (texts.length > 0) return void texts.push(readTextIfPresent(path));
+    writeFileSync(path, 'brief');
+    texts.push(readText(path));
+    // It goes once the watcher has had one look.
+    vi.mocked(stat).mockImplementationOnce(async () => {
+      const stats = statSync(path);
+      rmSync(path);
+      return stats;
+    });
+  };
+  onTestFinished(watchFiles([path], onChange));
+  await vi.waitFor(() => expect(texts).toEqual(['brief', undefined]), 10_000);
+});
 
 test('durations are read as Go writes them', () => {
   const texts = ['1h30m', '.5s', '0', '10', '-1s', '1s '];

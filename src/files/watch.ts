@@ -1,3 +1,4 @@
+import { type Stats, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { codeOf } from '../verdict/error.js';
 
@@ -26,23 +27,26 @@ export function watchFiles(
   onSight?: () => Promise<void>,
 ): () => void {
   let seen: string | undefined;
-  let reported: string | undefined;
+  let isPending = true;
   let timer: NodeJS.Timeout | undefined;
   let stopped = false;
 
   async function poll(): Promise<void> {
-    const state = (await Promise.all(paths.map(stateOf))).join();
+    // An answer from the thread pool can be stale, and a read must follow the last look at once.
+    const look = isPending ? statSync : stat;
+    const state = (await Promise.all(paths.map((path) => stateOf(path, look)))).join();
     if (stopped) return;
     let waitMs = SETTLE_MS;
-    if (state !== seen && state !== reported && onSight) {
+    if (state !== seen) {
+      seen = state;
+      isPending = true;
       const sighted = performance.now();
-      await onSight();
+      await onSight?.();
       waitMs = Math.max(SETTLE_MS - Math.floor(performance.now() - sighted), 0);
-    } else if (state === seen && state !== reported) {
-      reported = (await onChange()) === 'retry' ? undefined : state;
+    } else if (isPending) {
+      isPending = (await onChange()) === 'retry';
     }
-    seen = state;
-    if (!stopped) timer = setTimeout(poll, state === reported ? POLL_MS : waitMs).unref();
+    if (!stopped) timer = setTimeout(poll, isPending ? waitMs : POLL_MS).unref();
   }
 
   void poll();
@@ -52,9 +56,12 @@ export function watchFiles(
   };
 }
 
-async function stateOf(path: string): Promise<string> {
+async function stateOf(
+  path: string,
+  look: (path: string) => Stats | Promise<Stats>,
+): Promise<string> {
   try {
-    const { ino, size, mtimeMs, ctimeMs } = await stat(path);
+    const { ino, size, mtimeMs, ctimeMs } = await look(path);
     // With whole-second timestamps, look once more when no write can share this one any longer.
     const unsettled = ctimeMs % 1000 === 0 && Date.now() - ctimeMs < TIMESTAMP_GRAIN_MS;
     return `${ino}:${size}:${mtimeMs}:${ctimeMs}:${unsettled}`;
