@@ -1,5 +1,14 @@
 // The logins that the AWS CLI keeps are shared by every profile and tool that uses them.
-import { accessSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import {
@@ -81,6 +90,20 @@ test('spends no refresh token whose successor could not be saved', async () => {
   });
   await expect(keyOf(env, 'a')).rejects.toThrow('cannot be saved (read-only file system)');
   expect(renewals()).toEqual([]);
+});
+
+test('a login that is a link is renewed if the folder that it points into can be written', async () => {
+  const { env, path } = expiredSsoLogin();
+  const real = join(env.HOME, 'login.json');
+  renameSync(path, real);
+  symlinkSync(real, path);
+  await vi.mocked(accessSync).withImplementation(
+    (folder) => {
+      if (folder === dirname(path)) throw new Error('read-only file system');
+    },
+    async () => expect(await keyOf(env, 'a')).toBe('renewed-Engineer'),
+  );
+  expect(JSON.parse(readFileSync(real, 'utf8')).refreshToken).toBe('next');
 });
 
 test('two callers of one console login spend its refresh token once', async ({

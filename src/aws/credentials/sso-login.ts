@@ -1,7 +1,7 @@
 // The login that `aws sso login` saves. Every profile of its session shares the one file, and its
 // refresh token may work only once. So we renew it one at a time, and only if we can save the result.
 // The AWS CLI takes no lock: whatever it does to the file meanwhile stands.
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CreateTokenCommand, SSOOIDCClient } from '@aws-sdk/nested-clients/sso-oidc';
 import { fileFault, readTextIfPresent } from '../../files/read.js';
@@ -82,10 +82,10 @@ async function exchange(
   };
 }
 
-/** Containers often get the host's ~/.aws as a read-only mount. */
+/** Containers often get the host's ~/.aws as a read-only mount. A write goes through a link. */
 function checkWritable(source: SsoSource): void {
   try {
-    accessSync(dirname(source.loginPath), constants.W_OK);
+    accessSync(dirname(realpathSync(source.loginPath)), constants.W_OK);
   } catch (cause) {
     throw signInAgain(source, `has expired, and a new one cannot be saved (${fileFault(cause)})`);
   }
