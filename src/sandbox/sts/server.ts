@@ -7,6 +7,7 @@ import { listen } from '../../serving/listener.js';
 import { silentLogger } from '../../serving/log.js';
 import { type Account, arnOf, parseAccount } from './account.js';
 import { assumeRole } from './assume-role.js';
+import { CallLog } from './call-log.js';
 import { FAULTS, type Fault } from './faults.js';
 import { callerOf, Keyring } from './keyring.js';
 import { StsError, sendError, sendResult, type Tree } from './protocol.js';
@@ -16,7 +17,6 @@ import { authenticate, type SignedRequest } from './sigv4.js';
 import { assumeRoleWithWebIdentity } from './web-identity.js';
 
 const MAX_BODY_BYTES = 64 * 1024;
-const MAX_LOGGED_CALLS = 10_000;
 
 export interface StsOptions {
   /** Users, roles and OIDC providers, as YAML text or as `parseAccount` gives them. Default: a sample account. */
@@ -66,6 +66,7 @@ export async function startSts(options: StsOptions = {}): Promise<Sts> {
   const { account: given = SAMPLE_ACCOUNT, port = 0, keyPair } = options;
   const account = typeof given === 'string' ? parseAccount(given, 'account') : given;
   const keyring = new Keyring();
+  const log = new CallLog<StsCallRecord>();
   for (const user of account.users) keyring.addKey(callerOf(arnOf(account, 'user', user)), user);
   const now = (): number => Date.now() + sts.clockOffsetMs;
 
@@ -110,7 +111,7 @@ export async function startSts(options: StsOptions = {}): Promise<Sts> {
       ),
       error: sts.fault,
     };
-    if (sts.calls.push(call) > MAX_LOGGED_CALLS) sts.calls.shift();
+    log.add(call, url.search.length + call.host.length + (body?.length ?? 0));
     if (sts.fault) return void FAULTS[sts.fault](request, response);
     if (sts.delayMs > 0) await sleep(sts.delayMs);
 
@@ -137,7 +138,7 @@ export async function startSts(options: StsOptions = {}): Promise<Sts> {
   const sts: Sts = {
     url: listener.url,
     account,
-    calls: [],
+    calls: log.calls,
     fault: undefined,
     delayMs: 0,
     clockOffsetMs: 0,
