@@ -1,8 +1,7 @@
 import type { IamKubeError } from '../verdict/error.js';
 import { quote } from '../verdict/quote.js';
-import { readText } from './read.js';
 import { closestWord } from './suggest.js';
-import { type KeyPath, labelOf, parseYaml, type YamlData } from './yaml.js';
+import { type KeyPath, labelOf, type YamlData } from './yaml.js';
 
 /**
  * One value in an aws-iam-authenticator config file, which may be absent. As in the Go tool, keys
@@ -100,10 +99,4 @@ export class ConfigValue {
     const value = (this.#value as Record<PropertyKey, unknown>)[key];
     return new ConfigValue(this.#file, [...this.#path, key], value);
   }
-}
-
-/** Reads the YAML or JSON file of `--config`. With no path, every key is absent. */
-export function readGoConfig(path: string | undefined): ConfigValue {
-  const text = path ? readText(path) : '';
-  return new ConfigValue(parseYaml(text, path ?? '', { scalarsAsText: true, isLarge: true }));
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AwsIdentity } from '../../aws/identity.js';
-import { readGoConfig } from '../../files/go-config.js';
+import { readGoConfig } from '../../mapping/formats/settings.js';
 import { createTokenVerifier } from '../../token/verify.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { readCredential } from '../credential-input.js';

@@ -1,6 +1,6 @@
 // The two token commands under commander, for help, mistakes and the rarer forms of flags.
 import type { Command } from 'commander';
-import { readGoConfig } from '../../files/go-config.js';
+import { readGoConfig } from '../../mapping/formats/settings.js';
 import { addFlags } from '../add-flags.js';
 import { addExamples } from '../flags.js';
 import { addGoFlags, type GoFlags } from '../go-flags.js';

@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { readText } from '../../files/read.js';
 import { decode } from '../../files/schema.js';
 import { failIn } from '../../files/yaml.js';
-import { dataOf } from '../../mapping/syntax/data.js';
-import { child, type Node, SyntaxFault, textOf } from '../../mapping/syntax/tree.js';
+import { dataOf, namingFaults } from '../../mapping/syntax/data.js';
+import { child, objectsIn, textOf } from '../../mapping/syntax/tree.js';
 import { eachDocument } from '../../mapping/syntax/yaml.js';
 import type { IamKubeError } from '../../verdict/error.js';
 
@@ -58,6 +58,7 @@ const objectSchema = z.discriminatedUnion('kind', [
     status: z.object({ phase: text }).nullish(),
   }),
 ]);
+
 export interface Manifest {
   readonly object: z.output<typeof objectSchema>;
   /** An error that names the file and line where the object starts. */
@@ -73,7 +74,7 @@ export function readManifests(path: string): Manifest[] {
     (message) =>
       fail(offset, message);
   const manifests: Manifest[] = [];
-  try {
+  namingFaults(fail, () => {
     for (const document of eachDocument(content)) {
       for (const node of objectsIn(document)) {
         if (!/^(ServiceAccount|Pod)$/i.test(textOf(child(node, 'kind')) ?? '')) continue;
@@ -81,14 +82,6 @@ export function readManifests(path: string): Manifest[] {
         manifests.push({ object: decode(data, objectSchema), error: errorAt(node.offset) });
       }
     }
-  } catch (fault) {
-    throw fault instanceof SyntaxFault ? fail(fault.offset, fault.message) : fault;
-  }
+  });
   return manifests;
-}
-
-/** `kubectl get` wraps several objects in a List. */
-function objectsIn(document: Node): Iterable<Node> {
-  const items = child(document, 'items');
-  return items?.type === 'list' ? items.items : [document];
 }

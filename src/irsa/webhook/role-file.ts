@@ -2,7 +2,7 @@
 // takes about a second for each megabyte, so it gets as little at a time as can be.
 import { isJsonObject } from '../../files/json.js';
 import { type Fail, failIn, type YamlData } from '../../files/yaml.js';
-import { dataOf } from '../../mapping/syntax/data.js';
+import { dataOf, namingFaults } from '../../mapping/syntax/data.js';
 import { JsonReader } from '../../mapping/syntax/json.js';
 import { type Node, plainScalar, SyntaxFault } from '../../mapping/syntax/tree.js';
 import { readYaml } from '../../mapping/syntax/yaml.js';
@@ -69,13 +69,11 @@ function checkSize(text: string, source: string): void {
 }
 
 function parse(text: string, fail: Fail): YamlData {
-  try {
+  return namingFaults(fail, () => {
     const [root = plainScalar('', 0), second] = jsonDocument(text) ?? readYaml(text);
     if (second) throw fail(second.offset, 'expected one YAML document');
     return dataOf(root, fail, { maxValues: MAX_VALUES });
-  } catch (fault) {
-    throw fault instanceof SyntaxFault ? fail(fault.offset, fault.message) : fault;
-  }
+  });
 }
 
 function jsonDocument(text: string): [Node] | undefined {

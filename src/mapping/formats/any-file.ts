@@ -1,7 +1,7 @@
 // Tells the formats apart, for the commands that take any mapping file.
 import type { YamlData } from '../../files/yaml.js';
 import { type Mappings, SECTIONS } from '../model.js';
-import { child, type Dict, type Node, textOf } from '../syntax/tree.js';
+import { child, type Dict, objectsIn, textOf } from '../syntax/tree.js';
 import { eachDocument } from '../syntax/yaml.js';
 import { finish } from '../work.js';
 import { readConfigMap } from './config-map-manifest.js';
@@ -38,7 +38,7 @@ export function parseMappingFile(
     let count = 0;
     for (const root of eachDocument(text)) {
       count++;
-      for (const document of withListOpened(root)) {
+      for (const document of objectsIn(root)) {
         const kind = textOf(child(document, 'kind'));
         if (kind === 'IAMIdentityMapping') {
           objects ??= new Reader('CRD', locate);
@@ -69,11 +69,4 @@ function isDynamicFile(text: string): boolean {
 
 function isServerConfig({ pairs }: Dict): boolean {
   return pairs.some(({ key }) => knownKey(key, ['server', 'clusterID', ...SECTIONS]));
-}
-
-/** `kubectl get` wraps several objects in a List. */
-function* withListOpened(document: Node): Generator<Dict> {
-  const items = child(document, 'items');
-  if (items?.type === 'list') for (const item of items.items) yield* withListOpened(item);
-  else if (document.type === 'map') yield document;
 }

@@ -2,7 +2,8 @@ import { closestWord } from '../../files/suggest.js';
 import { failIn, type YamlData } from '../../files/yaml.js';
 import { IamKubeError } from '../../verdict/error.js';
 import { asReason, type Locate, type Mappings, SECTIONS } from '../model.js';
-import { type Node, type Pair, SyntaxFault } from '../syntax/tree.js';
+import { namingFaults } from '../syntax/data.js';
+import type { Node, Pair } from '../syntax/tree.js';
 import { readYaml, readYamlInSteps } from '../syntax/yaml.js';
 import { finish, type Work } from '../work.js';
 import { knownKey, locateIn, Reader, unreadable } from './reader.js';
@@ -17,15 +18,13 @@ export interface ServerConfigFile {
 
 /** Reads the server's config file. For start-up, so broken YAML throws, and a repeated key is so. */
 export function parseServerConfig(text: string, source: string): ServerConfigFile {
-  try {
+  return namingFaults(failIn(text, source), () => {
     const documents = readYaml(text);
     const mappings = finish(readServerConfig(documents[0], text, locateIn(text, source)));
     const repeat = mappings.findings.find(({ code }) => code === 'mapping-repeated-key');
     if (repeat) throw new IamKubeError('file-invalid', asReason(repeat).message);
     return { mappings, settings: readSettings(documents, text, source) };
-  } catch (fault) {
-    throw fault instanceof SyntaxFault ? failIn(text, source)(fault.offset, fault.message) : fault;
-  }
+  });
 }
 
 /** The mappings alone. Broken YAML is a finding, and breaks all three sections. */

@@ -1,13 +1,22 @@
 // Turns a tree into plain data, for the readers that check it against a schema.
 import type { Fail, KeyPath, YamlData } from '../../files/yaml.js';
 import { MAX_DEPTH, TOO_DEEP } from '../../files/yaml-documents.js';
-import type { Node } from './tree.js';
+import { type Node, SyntaxFault } from './tree.js';
 
 export interface DataOptions {
   /** Whether the value of a key is left unread, and comes out as null. */
   skips?(key: string): boolean;
   /** Counts every scalar, list and map, again wherever an alias repeats it. */
   maxValues?: number;
+}
+
+/** Runs `read`, and turns a `SyntaxFault` into an error that names its file and line. */
+export function namingFaults<T>(fail: Fail, read: () => T): T {
+  try {
+    return read();
+  } catch (fault) {
+    throw fault instanceof SyntaxFault ? fail(fault.offset, fault.message) : fault;
+  }
 }
 
 /** Every scalar but null is text. Reading a long list may throw `SyntaxFault`. */

@@ -51,6 +51,13 @@ export function textOf(node: Node | undefined): string | undefined {
   return node?.type === 'text' ? node.text : undefined;
 }
 
+/** The Kubernetes objects of a document. `kubectl get` wraps several in a List. */
+export function* objectsIn(document: Node): Generator<Dict> {
+  const items = child(document, 'items');
+  if (items?.type === 'list') for (const item of items.items) yield* objectsIn(item);
+  else if (document.type === 'map') yield document;
+}
+
 /** The tree of data that has no text, such as an object from the Kubernetes API. */
 export function treeOf(value: unknown, depth = 0): Node {
   const offset = 0;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { scratchFile } from '../../e2e/support/scratch.js';
-import { readGoConfig } from './go-config.js';
+import { scratchFile } from '../../../e2e/support/scratch.js';
+import { readGoConfig } from './settings.js';
 
 const read = (text) => readGoConfig(scratchFile('config.yaml', text));
 
@@ -33,4 +33,14 @@ test.each([
   ['a:\n  - b\n  - [c]', (a) => a.words(), ':3:5: a[1]: expected a single value'],
 ])('%j names its line and fault', (text, use, message) => {
   expect(() => use(read(text).get('a'))).toThrow(message);
+});
+
+test('the mappings of a long file are left unread', () => {
+  const entries = '  - rolearn: a\n'.repeat(2000);
+  const config = read(`server:\n  mapRoles:\n${entries}  - a: b: c\nclusterID: prod\n`);
+  expect(config.get('clusterID').text()).toBe('prod');
+});
+
+test('broken YAML names its line', () => {
+  expect(() => read('a: 1\nb: c: d\n')).toThrow(/config\.yaml:2:4: /);
 });
