@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { envKeys, homeWith, startAwsMock, stsError } from './credentials/aws.fixture.js';
 import { resolveAws } from './credentials/resolve.js';
-import { getRole } from './iam.js';
+import { getRole, providerArns } from './iam.js';
 import { createIam, isAccessDenied } from './iam-client.js';
 
 const mock = await startAwsMock();
@@ -29,4 +29,11 @@ test('a missing role is no failure', async () => {
 test("another server's page is not taken for a missing role", async () => {
   mock.override = () => [200, '<html><body>Please sign in</body></html>'];
   await expect(getRole(iam, 'app')).rejects.toMatchObject({ code: 'iam-request-failed' });
+});
+
+test('an account with no providers is no failure', async () => {
+  const action = 'ListOpenIDConnectProviders';
+  const result = `<${action}Result><OpenIDConnectProviderList/></${action}Result>`;
+  mock.override = () => [200, `<${action}Response>${result}</${action}Response>`];
+  expect(await providerArns(iam)).toEqual([]);
 });
