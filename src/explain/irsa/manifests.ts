@@ -67,7 +67,8 @@ export interface Manifest {
 
 /** Objects may stand alone or in lists. Other kinds are passed over. */
 export function readManifests(path: string): Manifest[] {
-  const content = readText(path, MAX_FILE_BYTES);
+  // kubectl takes these in a string, where our reader would end the line.
+  const content = readText(path, MAX_FILE_BYTES).replace(/[\x85\u2028\u2029]/g, ' ');
   const fail = failIn(content, path);
   const errorAt =
     (offset: number): Manifest['error'] =>
