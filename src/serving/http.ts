@@ -19,7 +19,8 @@ export async function readBody(request: Request, maxBytes: number): Promise<Buff
   await endOfTurn();
   // A small body has usually arrived by now, and then needs no timer or listeners.
   const arrived = request.httpVersionMajor === 1 && request.complete ? request.readableLength : 0;
-  return arrived > 0 && arrived <= maxBytes ? request.read() : collect(request, maxBytes);
+  // From Node 26 on, `read` without a size gives only the first chunk.
+  return arrived > 0 && arrived <= maxBytes ? request.read(arrived) : collect(request, maxBytes);
 }
 
 function collect(request: Request, maxBytes: number): Promise<Buffer> {
