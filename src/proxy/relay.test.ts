@@ -175,12 +175,21 @@ test.each([
   ['DELETE', 'Transfer-Encoding: Chunked', chunked],
   ['POST', `Connection: Content-Length\r\nContent-Length: ${INNER.length}`, INNER],
   ['POST', 'Connection: Transfer-Encoding\r\nTransfer-Encoding: chunked', chunked],
-  ['POST', `${'A: 1\r\n'.repeat(2500)}Content-Length: ${INNER.length}`, INNER],
+  ['POST', `${'A: 1\r\n'.repeat(1010)}Content-Length: ${INNER.length}`, INNER],
 ])('the body of a %s stays a body (%#)', async (method, framing, body) => {
   const { raw, upstream } = await startRig();
   const wire = raw(fromAlice(`${method} /`, framing) + body);
   await eventually(() => expect(wire.received).toContain('200 OK'));
   expect(upstream.seen).toMatchObject([{ url: '/', body: INNER }]);
+});
+
+test('a body does not become a request when its length follows too many fields', async () => {
+  const { raw, upstream } = await startRig();
+  const inner = fromAlice('GET /secrets');
+  const framing = `${'A: 1\r\n'.repeat(2500)}Content-Length: ${inner.length}`;
+  const wire = raw(fromAlice('POST /', framing) + inner + fromAlice('GET /next'));
+  await eventually(() => expect(wire.received).toMatch(/^HTTP\/1.1 431.*200 OK/s));
+  expect(upstream.seen).toMatchObject([{ url: '/next' }]);
 });
 
 test.each([

@@ -80,6 +80,24 @@ test.each([
   }
 });
 
+test('pipelined requests need room while they wait, and give it back however they end', async () => {
+  const { raw } = await start(CONNECTION_BYTES + 256 * KIB);
+  const get = (path) => `GET ${path} HTTP/1.1\r\nHost: x\r\n\r\n`;
+  await raw(get('/hold') + get('/').repeat(8)).closed;
+
+  const answered = (wire) => wire.received.split('200 OK').length - 1;
+  let wire;
+  // The server may see the next connection before it has seen the last one close.
+  await eventually(async () => {
+    wire = raw(get('/').repeat(8));
+    await Promise.race([once(wire.socket, 'data'), wire.closed]);
+    expect(answered(wire)).toBeGreaterThan(0);
+  });
+  await eventually(() => expect(answered(wire)).toBe(8));
+  wire.socket.write(get('/').repeat(8));
+  await eventually(() => expect(answered(wire)).toBe(16));
+});
+
 test.each([
   ['plain', {}, 7],
   ['large headers', { big: 'x'.repeat(30_000) }, 2],

@@ -2,15 +2,17 @@
 // connection and request is charged what it could come to hold, so a flood is turned away before the
 // container's limit ends the process and every session in it.
 import type { EventEmitter } from 'node:events';
-import type { IncomingHttpHeaders } from 'node:http';
 import { totalmem } from 'node:os';
+import type { Request } from './http.js';
 import type { Logger } from './log.js';
 
 const KIB = 1024;
 /** TLS state, a read buffer, and the largest headers. */
 export const CONNECTION_BYTES = 192 * KIB;
 /** Beside its headers and body. It covers the stream that the proxy opens upstream. */
-export const STREAM_BYTES = 32 * KIB;
+const REQUEST_BYTES = 32 * KIB;
+/** What a header's name or value costs beside its text, which is held more than once. */
+const FIELD_BYTES = 160;
 /** The most of a body that is buffered for a handler, by HTTP/2's window or by `readBody`. */
 const BODY_WINDOW_BYTES = 64 * KIB;
 /** Room for the most connections that a listener takes. */
@@ -22,9 +24,14 @@ export function shareOfMemory(share: number): number {
   return Math.min(MAX_BYTES, share * Math.min(totalmem(), process.constrainedMemory() || Infinity));
 }
 
+/** A request without its body, where a connection holds several at once. */
+export function headerBytes({ rawHeaders }: Request): number {
+  return rawHeaders.reduce((sum, text) => sum + 3 * text.length + FIELD_BYTES, REQUEST_BYTES);
+}
+
 /** A body is held twice for a moment: as it was read, and as it was joined or decrypted. */
-export function bodyBytes({ 'content-length': length }: IncomingHttpHeaders): number {
-  return 2 * Math.min(BODY_WINDOW_BYTES, Number(length) || Infinity);
+export function bodyBytes({ headers }: Request): number {
+  return 2 * Math.min(BODY_WINDOW_BYTES, Number(headers['content-length']) || Infinity);
 }
 
 /** The memory that the callers of one listener may hold between them. */
@@ -39,16 +46,22 @@ export class Allowance {
     this.#logger = logger;
   }
 
-  /** Charges `bytes` until `holder` closes. False if there is no room, and then nothing is charged. */
+  /** False if there is no room, and then nothing is charged. */
+  take(bytes: number): boolean {
+    const fits = this.#held + bytes <= this.#total;
+    if (fits) this.#held += bytes;
+    else this.#warn();
+    return fits;
+  }
+
+  giveBack(bytes: number): void {
+    this.#held -= bytes;
+  }
+
+  /** Takes `bytes` until `holder` closes. */
   admit(holder: EventEmitter, bytes: number): boolean {
-    if (this.#held + bytes > this.#total) {
-      this.#warn();
-      return false;
-    }
-    this.#held += bytes;
-    holder.on('close', () => {
-      this.#held -= bytes;
-    });
+    if (!this.take(bytes)) return false;
+    holder.on('close', () => this.giveBack(bytes));
     return true;
   }
 

@@ -2,12 +2,10 @@ import http2 from 'node:http2';
 import type https from 'node:https';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { type Allowance, bodyBytes, STREAM_BYTES } from './allowance.js';
+import { type Allowance, bodyBytes, headerBytes } from './allowance.js';
 import type { Handler } from './http.js';
-import { IDLE_MS, MAX_HEADER_BYTES, SLOW_CLIENT_MS } from './limits.js';
-
-/** What a header's name or value costs beside its text, which is held more than once. */
-const FIELD_BYTES = 160;
+import { IDLE_MS, MAX_HEADER_BYTES, MAX_HEADER_FIELDS, SLOW_CLIENT_MS } from './limits.js';
+import { endOfTurn } from './turn.js';
 
 /**
  * Hands connections that chose h2 to an HTTP/2 server. Node's own `allowHTTP1` would do the
@@ -22,10 +20,12 @@ export function serveHttp2(
   const sessions = new Set<http2.Http2Session>();
   const settings = { maxConcurrentStreams: maxStreams, maxHeaderListSize: MAX_HEADER_BYTES };
   const h2 = http2.createServer(
-    { settings, maxSessionMemory: 64, maxHeaderListPairs: 1024 },
+    { settings, maxSessionMemory: 64, maxHeaderListPairs: MAX_HEADER_FIELDS },
     (request, response) => {
       const { stream } = request;
-      if (allowance.admit(stream, bytesOf(request))) return void handler(request, response);
+      stream.on('aborted', dropIfReset).on('end', dropIfReset);
+      const bytes = headerBytes(request) + (stream.endAfterHeaders ? 0 : bodyBytes(request));
+      if (allowance.admit(stream, bytes)) return void handler(request, response);
       // Both tell the client that nothing was done, and that it may try again on a new connection.
       stream.session?.close();
       stream.close(http2.constants.NGHTTP2_REFUSED_STREAM);
@@ -40,22 +40,33 @@ export function serveHttp2(
       clearTimeout(preface);
       sessions.delete(session);
     });
-    // `close` lets open streams, such as a quiet watch, run on.
-    session.on('timeout', () => session.close()).setTimeout(IDLE_MS);
+    session.on('timeout', () => windDown(session)).setTimeout(IDLE_MS);
   });
 
-  const [serveHttp1] = server.listeners('secureConnection') as ((socket: Socket) => void)[];
+  const [toHttp1] = server.listeners('secureConnection') as ((socket: Socket) => void)[];
   server.removeAllListeners('secureConnection').on('secureConnection', (socket: TLSSocket) => {
     // A client certificate with a bad signature leaves an error in OpenSSL's queue, which would end
     // the connection at the next read. This call clears the queue.
     if (socket.authorizationError) socket.getX509Certificate();
     if (socket.alpnProtocol === 'h2') h2.emit('connection', socket);
-    else serveHttp1?.call(server, socket);
+    else toHttp1?.call(server, socket);
   });
   return sessions;
 }
 
-function bytesOf({ rawHeaders, headers, stream }: http2.Http2ServerRequest): number {
-  const headerBytes = rawHeaders.reduce((sum, text) => sum + 3 * text.length + FIELD_BYTES, 0);
-  return STREAM_BYTES + headerBytes + (stream.endAfterHeaders ? 0 : bodyBytes(headers));
+/**
+ * Ends an idle session, but lets open streams, such as a quiet watch, run on while their client
+ * answers. After a protocol error Node stops reading, and would never see that the client has left.
+ */
+function windDown(session: http2.Http2Session): void {
+  if (session.pendingSettingsAck) session.destroy();
+  else session.close();
+  // A closing session sends no ping, but settings need an answer too. This restarts the idle timer.
+  if (!session.destroyed) session.settings({});
+}
+
+/** After a reset with NO_ERROR, Node would wait for ever to send the rest of the reply. */
+function dropIfReset(this: http2.ServerHttp2Stream): void {
+  if (!this.closed || this.writableFinished) return;
+  void endOfTurn().then(() => this.destroy());
 }

@@ -132,6 +132,33 @@ describe.each([
   });
 });
 
+test('refuses an HTTP/1.1 request or upgrade with over 1,024 fields, and drops none below', async () => {
+  const handler = ({ headers }, response) => sendText(response, 200, `last=${headers.last}`);
+  const onUpgrade = vi.fn();
+  const { raw } = await start({ handler, onUpgrade });
+  async function replyTo(fields, connection) {
+    const head = `GET / HTTP/1.1\r\nHost: x\r\nConnection: ${connection}\r\nUpgrade: x\r\n`;
+    const wire = raw(`${head}${'a:\r\n'.repeat(fields - 4)}Last: kept\r\n\r\n`);
+    await wire.closed;
+    return wire.received;
+  }
+  expect(await replyTo(1024, 'close')).toContain('last=kept');
+  for (const fields of [1025, 50_000]) {
+    expect(await replyTo(fields, 'close')).toContain('HTTP/1.1 431');
+    await replyTo(fields, 'upgrade');
+  }
+  expect(onUpgrade).not.toHaveBeenCalled();
+});
+
+test('reads every chunk of a body that arrived at once, and then the next request', async () => {
+  const { raw } = await start({ handler: echoLength(1000) });
+  const head = 'POST / HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n';
+  const wire = raw(`${head}3\r\none\r\n4\r\nmore\r\n0\r\n\r\n`);
+  await eventually(() => expect(wire.received).toMatch(/\r\n7$/));
+  wire.socket.write(`${head}2\r\nab\r\n0\r\n\r\n`);
+  await eventually(() => expect(wire.received).toMatch(/\r\n2$/));
+});
+
 test('drops a client that pipelines without end', async () => {
   const handler = vi.fn();
   const { raw } = await start({ handler });

@@ -1,22 +1,20 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
-import { type AddressInfo, isIPv6, type Socket } from 'node:net';
+import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { TlsOptions } from 'node:tls';
 import type { KeyPair } from '../pki/certificate.js';
 import { IamKubeError, messageOf } from '../verdict/error.js';
-import { Allowance, bodyBytes, CONNECTION_BYTES, shareOfMemory } from './allowance.js';
+import { Allowance, CONNECTION_BYTES, shareOfMemory } from './allowance.js';
 import { type Handler, type Request, type Response, sendText } from './http.js';
+import { serveHttp1, type UpgradeHandler } from './http1.js';
 import { serveHttp2 } from './http2.js';
 import { type KeyPairFiles, watchKeyPair } from './key-pair.js';
 import { IDLE_MS, MAX_HEADER_BYTES, SLOW_CLIENT_MS } from './limits.js';
 import type { Logger } from './log.js';
 
 const MAX_CONNECTIONS = 20_000;
-const MAX_PIPELINED = 100;
-/** A smaller body fits in what its connection is charged. */
-const SMALL_BODY_BYTES = 16 * 1024;
 const DEFAULT_DRAIN_MS = 15_000;
 
 export interface ListenerOptions {
@@ -34,7 +32,7 @@ export interface ListenerOptions {
   /** What callers may hold. Default: half of the memory, or an eighth for a plain port of probes. */
   allowanceBytes?: number;
   handler: Handler;
-  onUpgrade?(request: http.IncomingMessage, socket: Duplex, head: Buffer): void;
+  onUpgrade?: UpgradeHandler;
   logger: Logger;
 }
 
@@ -71,19 +69,16 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   const handler = guarded(options.handler, logger);
   const { allowanceBytes = shareOfMemory(secure ? 1 / 2 : 1 / 8) } = options;
   const allowance = new Allowance(allowanceBytes, logger);
+  serveHttp1(server, handler, allowance, options.onUpgrade);
   const sessions = secure ? serveHttp2(secure, handler, allowance, options.maxStreams) : [];
   const sockets = new Set<Duplex>();
 
   server.maxConnections = MAX_CONNECTIONS;
-  // Past its default count, Node would drop further headers without a word.
-  server.maxHeadersCount = 0;
-  server.on('request', inTurn(withinAllowance(handler, allowance)));
   server.on('connection', (socket: Duplex) => {
     if (!allowance.admit(socket, CONNECTION_BYTES)) socket.destroy();
     sockets.add(socket);
     socket.once('close', () => sockets.delete(socket));
   });
-  if (options.onUpgrade) server.on('upgrade', options.onUpgrade);
 
   function updateTls(update: TlsOptions): void {
     tls = { ...tls, ...update };
@@ -117,35 +112,6 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
       clearInterval(sweep);
       clearTimeout(cut);
     },
-  };
-}
-
-/**
- * Holds a pipelined request back until the replies before it are done. Node would start it at once,
- * and would never tell its handler if the client left meanwhile.
- */
-function inTurn(handler: Handler): http.RequestListener {
-  const queues = new WeakMap<Socket, { length: number }>();
-  return (request, response) => {
-    if (response.socket) return void handler(request, response);
-    const queue = queues.get(request.socket) ?? { length: 0 };
-    queues.set(request.socket, queue);
-    if (++queue.length > MAX_PIPELINED) request.socket.destroy();
-    response.on('socket', () => {
-      queue.length--;
-      // A handler on a dead connection would wait for a 'close' that has already passed.
-      void Promise.resolve().then(() => request.socket.destroyed || handler(request, response));
-    });
-  };
-}
-
-function withinAllowance(handler: Handler, allowance: Allowance): Handler {
-  return (request, response) => {
-    const { 'content-length': length, 'transfer-encoding': coding } = request.headers;
-    const isLarge = coding !== undefined || Number(length) > SMALL_BODY_BYTES;
-    if (!isLarge || allowance.admit(response, bodyBytes(request.headers)))
-      handler(request, response);
-    else request.socket.destroy();
   };
 }
 
