@@ -73,25 +73,13 @@ describe.each([
     expect([await post(1000), await post(1001)]).toEqual(['1000', 'request-too-large']);
   });
 
-  test('does not take a body that was broken off for a whole one', async () => {
-    let outcome;
-    const handler = (request) => {
-      outcome = readBody(request, 1000).catch((error) => error.code);
-    };
-    const { begin } = await start({ handler });
-    const request = begin(protocol, '/', { method: 'POST' }).on('error', () => {});
-    request.write('half');
-    await eventually(() => expect(outcome).toBeDefined());
-    request.destroy();
-    expect(await outcome).toBe('request-incomplete');
-  });
-
-  test('nor one that was broken off before its handler asked for it', async () => {
+  test.each([
+    ['while it is read', async () => {}],
+    ['before it is asked for', (response) => once(response, 'close')],
+  ])('does not take a body for whole that was broken off %s', async (_, wait) => {
     let outcome;
     const handler = (request, response) => {
-      outcome = once(response, 'close').then(() =>
-        readBody(request, 1000).catch(({ code }) => code),
-      );
+      outcome = wait(response).then(() => readBody(request, 1000).catch(({ code }) => code));
     };
     const { begin } = await start({ handler });
     const request = begin(protocol, '/', { method: 'POST' }).on('error', () => {});
