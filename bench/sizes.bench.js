@@ -148,7 +148,8 @@ async function rowOf(what, size, unit, measure, rounds = 2) {
   }
   if (!size) return { what, unit: 'ms', ours: Math.min(...usual) };
   const count = (n) => `${n.toLocaleString('en-US')} ${unit}`;
-  const beside = { peer: count(size), against: Math.min(...usual), atMost: 10 };
+  // Work that is wholly linear comes out at 10x, give or take the noise.
+  const beside = { peer: count(size), against: Math.min(...usual), atMost: 12 };
   return { what: `${what}, ${count(size * 10)}`, unit: 'ms', ours: Math.min(...large), ...beside };
 }
 

@@ -8,6 +8,7 @@ import { createServer } from 'node:https';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { COMPILE_FLAGS } from '../scripts/bundle-options.js';
 import { locate } from '../scripts/programs.js';
 import { CLI, scratchDir, scratchEnv } from './support/processes.js';
 import { median } from './support/report.js';
@@ -107,7 +108,7 @@ function compileFloor() {
   const [source, program] = [join(dir, 'floor.js'), join(dir, 'floor')];
   const print = 'writeSync(1, readFileSync(process.argv[2]));';
   writeFileSync(source, `import { readFileSync, writeSync } from 'node:fs'; ${print}`);
-  const args = ['build', '--compile', '--bytecode', '--format=esm', source, '--outfile', program];
+  const args = ['build', ...COMPILE_FLAGS, source, '--outfile', program];
   execFileSync(resolve('node_modules/.bin/bun'), args, { cwd: dir, env: scratchEnv() });
   return [program, source];
 }

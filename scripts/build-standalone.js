@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { build } from 'rolldown';
-import { shared } from './bundle-options.js';
+import { COMPILE_FLAGS, shared } from './bundle-options.js';
 import { bundle } from './bundles/cli.js';
 
 const outfile = resolve(process.argv[2] ?? 'dist/standalone/iamkube-token');
@@ -16,15 +16,7 @@ const LAZY_OS = ['homedir', 'hostname']
   .join('\n');
 
 function compile(...more) {
-  const flags = [
-    ...['--compile', '--bytecode', '--format=esm', '--splitting'],
-    ...['--minify-syntax', '--minify-whitespace'],
-    // A run is over before compiled code would pay for the threads that compile it.
-    '--compile-jit-policy=20',
-    // kubectl runs in any folder, whose files must not choose credentials or run code.
-    ...['--no-compile-autoload-dotenv', '--no-compile-autoload-bunfig'],
-  ];
-  const args = ['build', ...flags, ...more, 'iamkube-token.js', `--outfile=${outfile}`];
+  const args = ['build', ...COMPILE_FLAGS, ...more, 'iamkube-token.js', `--outfile=${outfile}`];
   const stdio = ['ignore', 'ignore', 'inherit'];
   execFileSync(resolve('node_modules/.bin/bun'), args, { cwd: dir, stdio });
 }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { KubeClient } from '../../kube/client.js';
 import { startProxy } from '../../proxy/server.js';
@@ -7,6 +6,7 @@ import { IamKubeError } from '../../verdict/error.js';
 import { chainOptionsFrom, hasTokenMethod } from '../authn-flags.js';
 import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
 import { addExamples, duration, port } from '../flags.js';
+import { tuneHeapForServing } from '../heap.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
 import { addCrlFlag, addRevocationFlags } from '../revocation-flags.js';
@@ -52,9 +52,7 @@ export function define(command: Command, io: Io): void {
 
 async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
   const { env } = io;
-  // After a burst of connections, V8 would take each request's objects to be as long-lived as those,
-  // and put them straight in the old heap.
-  setFlagsFromString('--no-allocation-site-pretenuring');
+  tuneHeapForServing();
   const stopRequested = io.stopRequested();
   const logger = loggerFrom(flags, io);
   const methods = chainOptionsFrom(flags);

@@ -19,6 +19,7 @@ import { startWithEc2 } from '../aws-iam.js';
 import { clusterIdFrom } from '../cluster-id.js';
 import { addExamples } from '../flags.js';
 import { gateIsOn } from '../go-flags.js';
+import { tuneHeapForServing } from '../heap.js';
 import type { Io } from '../io.js';
 import { loggerFrom } from '../log-flags.js';
 import { revocationOptionsOf } from '../revocation-flags.js';
@@ -45,6 +46,7 @@ export function define(command: Command, io: Io): void {
 }
 
 async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
+  tuneHeapForServing();
   const stopRequested = io.stopRequested();
   const config = readConfigFile(flags.config);
   const logger = loggerFrom(flags, io, config.values.get('log-verbosity').text());
