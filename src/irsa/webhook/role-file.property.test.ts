@@ -37,5 +37,6 @@ test('YAML in pieces gives what it gives whole', () => {
       const read = (pieceLength) => attempt(() => [...roleEntries(text, 'f', pieceLength)]);
       expect(read(1)).toEqual(read(text.length + 1));
     }),
+    { examples: [[['a:', '? w', '# o', '  j: "k', 'a:'], '\n']] },
   );
 });

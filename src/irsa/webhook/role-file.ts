@@ -16,8 +16,8 @@ const PIECE_LENGTH = 4096;
 
 /** What may come before the first key of a block map that is not indented. */
 const PREAMBLE = /^(?:(?:---| *|\s?#.*)\r?\n)*(?=[\w"'])/;
-/** Anchors, merges, the marks around documents and a line of tabs tie one entry to another. */
-const TIES = /(?<![^\s[{,:])&|^(?:<<|---|\.\.\.| *\t)/m;
+/** Anchors, merges, `?` keys, the marks around documents and a line of tabs tie entries together. */
+const TIES = /(?<![^\s[{,:])&|^(?:<<|\?|---|\.\.\.| *\t)/m;
 
 /** Reads YAML or JSON, with every scalar but null as text. */
 export function parseRoleFile(text: string, source: string): YamlData {
