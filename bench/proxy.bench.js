@@ -122,7 +122,13 @@ async function watchRows(stage, headers, drive, protocol) {
   const unit = 'MB';
   return [
     { what: `peak memory, 5,000 watches over ${protocol}`, unit, ours: ours.peakMb, atMost: 300 },
-    { what: 'the same', unit, ours: ours.peakMb, peer: 'a bare Node server', against: bare.peakMb },
+    {
+      what: 'the same memory',
+      unit,
+      ours: ours.peakMb,
+      peer: 'a bare Node server',
+      against: bare.peakMb,
+    },
     { what: 'GETs while they are open', unit: '/s', ours: ours.perSecond },
   ];
 }
