@@ -2,6 +2,7 @@
 // each run has a bounded cost. An expression that fails or runs over never counts as true.
 import { type ASTNode, Environment } from '@marcbachmann/cel-js';
 import { isJsonObject } from '../../files/json.js';
+import { oncePer } from '../../serving/once-per.js';
 import { messageOf } from '../../verdict/error.js';
 import { OWN_PREFIX, registerFunctions } from './functions.js';
 import { EXHAUSTED, Meter } from './meter.js';
@@ -72,13 +73,8 @@ export function compile(source: string, variable: 'claims' | 'user', type?: 'boo
   };
 }
 
-const conversions = new WeakMap<object, unknown>();
-
 /** The expressions of one issuer share one conversion of a token's claims. */
-function converted(input: object): unknown {
-  if (!conversions.has(input)) conversions.set(input, celValue(input));
-  return conversions.get(input);
-}
+const converted = oncePer<object, unknown>(celValue);
 
 /** JSON as CEL sees it. Objects become Maps, so that a claim named `constructor` is only data. */
 function celValue(value: unknown): unknown {

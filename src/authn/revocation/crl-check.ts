@@ -1,4 +1,5 @@
 import type { X509Certificate } from 'node:crypto';
+import { oncePer } from '../../serving/once-per.js';
 import { quote } from '../../verdict/quote.js';
 import { type Authenticated, denied, type Refusal, unavailable } from '../../verdict/verdict.js';
 import { serialKey } from './crl.js';
@@ -17,12 +18,11 @@ export function crlCheck(
   set: CrlSet,
   now: () => number,
 ): (verdict: Authenticated) => Refusal | undefined {
-  const known = new WeakMap<readonly X509Certificate[], Finding[]>();
+  const findingsOf = oncePer((chain: readonly X509Certificate[]) => examine(set, chain));
   return ({ credential, user }) => {
     const chain = credential?.certificates;
     if (!chain) return undefined;
-    const findings = known.get(chain) ?? examine(set, chain);
-    known.set(chain, findings);
+    const findings = findingsOf(chain);
 
     const listed = findings.find((finding) => finding.listed);
     if (listed) {
