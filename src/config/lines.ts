@@ -1,11 +1,7 @@
-/** Both count from 1. */
-export interface LinePosition {
-  readonly line: number;
-  readonly column: number;
-}
+import { lowerBound } from '../core/lower-bound.js';
 
-/** Turns offsets into lines and columns, reading the text only as far as it is asked about. */
-export function lineFinder(written: string): (offset: number) => LinePosition {
+/** Turns offsets into lines and columns, from 1. It reads only as far as it is asked about. */
+export function lineFinder(written: string): (offset: number) => { line: number; column: number } {
   // A lone CR ends a line too.
   const text = written.replace(/\r(?!\n)/g, '\n');
   const starts = [0];
@@ -15,12 +11,7 @@ export function lineFinder(written: string): (offset: number) => LinePosition {
       starts.push(nextBreak + 1);
       nextBreak = text.indexOf('\n', nextBreak + 1);
     }
-    let low = 0;
-    for (let high = starts.length - 1; low < high; ) {
-      const middle = (low + high + 1) >> 1;
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+    const line = Math.max(lowerBound(starts, offset + 1), 1);
+    return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
   };
 }

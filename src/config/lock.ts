@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReasonCode } from '../core/codes.js';
 import { codeOf, IamKubeError } from '../core/error.js';
-import { fileFault } from './read-bytes.js';
+import { cannotWrite } from './write.js';
 
 /** A writer holds the lock for milliseconds, or a few seconds for the largest file. */
 const ABANDONED_MS = 15_000;
@@ -48,8 +48,6 @@ function tryLock(lock: string, folderMode: number | undefined): boolean {
   } catch (cause) {
     // mkdir says EEXIST too, when a file stands where the folder should be.
     if (codeOf(cause) === 'EEXIST' && (cause as { path?: string }).path === lock) return false;
-    throw new IamKubeError('file-unwritable', `${lock}: cannot write: ${fileFault(cause)}`, {
-      cause,
-    });
+    throw cannotWrite(lock, cause);
   }
 }

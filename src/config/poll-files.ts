@@ -10,7 +10,7 @@ const GRACE_MS = 1000;
 /** The coarsest timestamps in use. A second write within this time may leave no trace. */
 const TIMESTAMP_GRAIN_MS = 2000;
 
-export interface Change {
+export interface PendingChange {
   /** False while the files are still being written. */
   readonly isSettled: boolean;
   /** Whether the change has waited as long as any may, and so must be acted on. */
@@ -24,7 +24,7 @@ export interface Change {
  */
 export function pollFiles(
   paths: readonly string[],
-  onChange: (change: Change) => boolean,
+  onChange: (change: PendingChange) => boolean,
 ): () => void {
   let seen = versionOf(paths);
   let changedAt = performance.now();

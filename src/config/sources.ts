@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { messageOf } from '../core/error.js';
 import { Follower, type SourceLogger, type SourceRules, type SourceState } from './follower.js';
-import { type Change, pollFiles, versionOf } from './poll-files.js';
+import { type PendingChange, pollFiles, versionOf } from './poll-files.js';
 import { isMissing, readBytes } from './read.js';
 
 export interface FileContent {
@@ -87,7 +87,7 @@ function reloader<Value>(
   paths: readonly string[],
   rules: FileRules<Value>,
   firstDigest: string,
-): (change: Change) => boolean {
+): (change: PendingChange) => boolean {
   let applied = firstDigest;
   return ({ isSettled, isOverdue }) => {
     const before = versionOf(paths);

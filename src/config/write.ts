@@ -36,9 +36,13 @@ export function writeAtomic(path: string, data: string | Buffer, options: WriteO
     if (old && !old.isFile()) throw new Error('is not a regular file');
     replace(targetOf(path), data, old, options);
   } catch (cause) {
-    const message = `${path}: cannot write: ${fileFault(cause)}`;
-    throw new IamKubeError('file-unwritable', message, { cause });
+    throw cannotWrite(path, cause);
   }
+}
+
+export function cannotWrite(path: string, cause: unknown): IamKubeError {
+  const message = `${path}: cannot write: ${fileFault(cause)}`;
+  return new IamKubeError('file-unwritable', message, { cause });
 }
 
 /** Unlike `realpath`, this also follows a link to a file that does not exist yet. */

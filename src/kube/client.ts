@@ -154,11 +154,7 @@ export class KubeClient {
   /** The lines of a long GET, such as a watch. They last until it ends or `signal` aborts. */
   async *lines(path: string, options: CallOptions, signal: AbortSignal): AsyncGenerator<string> {
     const { origin, headers } = await this.connection.session();
-    const {
-      statusCode,
-      headers: received,
-      body,
-    } = await origin.dispatcher
+    const reply = await origin.dispatcher
       .request({
         ...origin.address,
         method: 'GET',
@@ -167,6 +163,7 @@ export class KubeClient {
         signal,
       })
       .catch((cause: unknown) => this.#unreachable(cause));
+    const { statusCode, headers: received, body } = reply;
     if (statusCode === 200) return yield* linesOf(body, path);
     if (statusCode === 401) this.connection.rejected();
     // The API server writes a Status on one line.

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Env } from '../core/env.js';
 import { codeOf, IamKubeError } from '../core/error.js';
+import { parseJsonObject } from '../core/json.js';
 import { quote } from '../core/quote.js';
 import { runProgram } from '../core/run-program.js';
 import type { ExecConfig, KubeCluster } from './kubeconfig/schema.js';
@@ -59,12 +60,8 @@ export async function runExecPlugin(
     throw fail(`failed (${result.status}): ${quote(result.stderr.trim(), 600)}`);
   }
 
-  let credential: ExecCredential;
-  try {
-    credential = credentialSchema.parse(JSON.parse(result.stdout.toString()));
-  } catch {
-    throw fail('printed no ExecCredential');
-  }
+  const credential = credentialSchema.safeParse(parseJsonObject(result.stdout.toString())).data;
+  if (!credential) throw fail('printed no ExecCredential');
   if (credential.apiVersion !== exec.apiVersion) {
     const asked = quote(exec.apiVersion ?? '');
     throw fail(`answered in ${quote(credential.apiVersion)}, but the kubeconfig asks for ${asked}`);

@@ -23,8 +23,8 @@ export interface InformerOptions<T, V> {
   /** Keeps what is needed of an object, so that the rest can be freed. Must not throw. */
   select(object: T): V;
   /**
-   * Called after each event with its key, and with none when `items` is replaced or current again. An object that is
-   * not in `items` has been deleted, even if that happened while the watch was away.
+   * Called after each event with its key, and with no key when `items` is replaced or current again.
+   * An object that is not in `items` has been deleted, even if that happened between two watches.
    */
   onChange?(key?: string): void;
   /** Called for each failed attempt. The source is broken from then until the next `onChange`. */
@@ -77,11 +77,8 @@ export class Informer<T extends KubeObject, V> {
         // 410 Gone is routine: the server no longer holds the events since our version.
         if (!hasStatus(error, 410)) this.#options.onError(error);
         if (hasStatus(error, 429)) {
-          const seconds = Math.max(
-            1,
-            Math.min(error.retryAfterSeconds ?? 1, MAX_RETRY_AFTER_SECONDS),
-          );
-          await this.#pause(seconds * 1000);
+          const seconds = Math.min(error.retryAfterSeconds ?? 1, MAX_RETRY_AFTER_SECONDS);
+          await this.#pause(Math.max(seconds, 1) * 1000);
         } else {
           items = undefined;
           await this.#pause(backoffMs(failures++, 50, MAX_RETRY_MS));
@@ -139,13 +136,10 @@ export class Informer<T extends KubeObject, V> {
         const event = parseJsonObject(line) as WatchEvent<T> | undefined;
         if (!event) throw fault('sent something that is not JSON');
         const { type, object } = event;
-        if (type === 'ERROR')
-          throw new KubeStatusError(
-            path,
-            object.code,
-            object.message ?? '',
-            object.details?.retryAfterSeconds,
-          );
+        if (type === 'ERROR') {
+          const { code, message, details } = object;
+          throw new KubeStatusError(path, code, message ?? '', details?.retryAfterSeconds);
+        }
         this.#version = object.metadata.resourceVersion ?? this.#version;
         this.#goLive();
         if (type === 'BOOKMARK') continue;

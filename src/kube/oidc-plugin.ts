@@ -3,11 +3,11 @@ import { programOf } from './exec-command.js';
 import type { ExecConfig } from './kubeconfig/schema.js';
 
 /** The words before kubelogin's flags, by the name that it is run under. */
-const KUBELOGIN: Readonly<Record<string, readonly string[]>> = {
-  kubectl: ['oidc-login', 'get-token'],
-  'kubectl-oidc_login': ['get-token'],
-  kubelogin: ['get-token'],
-};
+const KUBELOGIN = new Map([
+  ['kubectl', 'oidc-login get-token'],
+  ['kubectl-oidc_login', 'get-token'],
+  ['kubelogin', 'get-token'],
+]);
 
 const AUTH_PARAMS = '--oidc-auth-request-extra-params';
 
@@ -27,10 +27,7 @@ export function oidcPluginOf({ command, args: given }: ExecConfig): OidcPlugin |
   // Azure's kubelogin has the same name and command, and no such flag.
   if (index < 0 || !flags.some((arg) => /^--oidc-issuer-url(=|$)/.test(arg))) return undefined;
   if (args[index - 1] === 'oidc') return { kind: 'iamkube', flags };
-  const words = args.slice(0, index + 1).join(' ');
-  const isDirect = Object.entries(KUBELOGIN).some(
-    ([program, expected]) => program === programOf(command) && expected.join(' ') === words,
-  );
+  const isDirect = KUBELOGIN.get(programOf(command)) === args.slice(0, index + 1).join(' ');
   return { kind: isDirect ? 'kubelogin' : 'wrapped', flags };
 }
 
@@ -44,7 +41,8 @@ export function withoutLogin(exec: ExecConfig): ExecConfig {
   if (!plugin || plugin.kind === 'iamkube') return { ...exec, env };
   const args = [...(exec.args ?? []), '--skip-open-browser', '--authentication-timeout-sec=1'];
   if (!args.some((arg) => /^(--grant-type=)?device-code$/.test(arg))) return { ...exec, args };
-  // Its device grant has no time limit, so the code grant stands in. Only that one's key has parameters.
+  // Its device grant has no time limit, so the code grant stands in. The code grant alone puts the
+  // extra parameters into its cache key, so they go.
   const kept = args.filter(
     (arg, index) => !arg.startsWith(AUTH_PARAMS) && args[index - 1] !== AUTH_PARAMS,
   );

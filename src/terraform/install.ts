@@ -11,7 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileFault, readBytes } from '../config/read.js';
+import { readBytes } from '../config/read.js';
+import { cannotWrite } from '../config/write.js';
 import { type Env, homeOf, IS_WINDOWS } from '../core/env.js';
 import { codeOf, IamKubeError } from '../core/error.js';
 
@@ -72,8 +73,7 @@ export function installProvider({ files, mirrorDir, version, platform }: Install
   try {
     if (!holds(folder, files)) replace(folder, files);
   } catch (cause) {
-    const message = `${folder}: cannot write: ${fileFault(cause)}`;
-    throw new IamKubeError('file-unwritable', message, { cause });
+    throw cannotWrite(folder, cause);
   }
   return folder;
 }

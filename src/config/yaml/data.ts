@@ -22,21 +22,24 @@ export interface DataOptions {
   lastKeyWins?: boolean;
   /** Reads `!Sub x` as `{'!Sub': x}`. Default: such a tag is ignored, as in Go. */
   keepsTags?: boolean;
-  /** Whether the value of a key is left unread, and comes out as null. */
-  skips?(key: string): boolean;
 }
 
-/** Parses a file of one document, which empty ones may follow. `source` names it in errors. */
+/** Parses a file of one document. `source` names it in errors. */
 export function parseYaml(
   text: string,
   source: string,
   options: ReadOptions & DataOptions = {},
 ): YamlData {
   const fail = failIn(text, source);
+  return dataOf(readDocument(text, fail, options), fail, options);
+}
+
+/** The one document of a text, which empty ones may follow. */
+export function readDocument(text: string, fail: Fail, options?: ReadOptions): Node {
   const [root = plainScalar('', 0), ...others] = readDocuments(text, fail, options);
   const second = others.find(({ type }) => type !== 'null');
   if (second) throw fail(second.offset, 'expected one YAML document');
-  return dataOf(root, fail, options);
+  return root;
 }
 
 /** As `readYaml`, but a fault is an error that names its file and line. */
@@ -62,7 +65,7 @@ export function dataOf(root: Node, fail: Fail, options: DataOptions = {}): YamlD
     const data = new Map<string, unknown>();
     for (const { key, offset, value } of node.pairs) {
       if (data.has(key) && !options.lastKeyWins) throw fail(offset, 'this key is given twice');
-      data.set(key, options.skips?.(key) ? null : convert(value, depth + 1));
+      data.set(key, convert(value, depth + 1));
     }
     return Object.fromEntries(data);
   }

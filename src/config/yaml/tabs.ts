@@ -1,3 +1,4 @@
+import { lowerBound } from '../../core/lower-bound.js';
 import { columnOf } from './go-rules.js';
 import { SyntaxFault } from './tree.js';
 
@@ -16,7 +17,7 @@ export class TabCheck {
   }
 
   allow(start: number, end: number, isAllowed = (_tab: number): boolean => true): void {
-    for (let at = this.#firstFrom(start); (this.#tabs[at] ?? end) < end; at++) {
+    for (let at = lowerBound(this.#tabs, start); (this.#tabs[at] ?? end) < end; at++) {
       const tab = this.#tabs[at] as number;
       if (!isAllowed(tab)) throw tabFault(tab);
       this.#allowed.add(tab);
@@ -44,16 +45,6 @@ export class TabCheck {
   finish(): void {
     const tab = this.#tabs.find((it) => !this.#allowed.has(it));
     if (tab !== undefined) throw tabFault(tab);
-  }
-
-  #firstFrom(offset: number): number {
-    let low = 0;
-    for (let high = this.#tabs.length; low < high; ) {
-      const middle = (low + high) >> 1;
-      if ((this.#tabs[middle] as number) < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
   }
 }
 

@@ -49,7 +49,12 @@ export class SyntaxFault extends Error {
 
 /** The value of the last pair with exactly this key. */
 export function child(node: Node | undefined, key: string): Node | undefined {
-  return node?.type === 'map' ? node.pairs.findLast((pair) => pair.key === key)?.value : undefined;
+  return pairsOf(node).findLast((pair) => pair.key === key)?.value;
+}
+
+/** Empty for anything but a map. */
+export function pairsOf(node: Node | undefined): readonly Pair[] {
+  return node?.type === 'map' ? node.pairs : [];
 }
 
 export function textOf(node: Node | undefined): string | undefined {

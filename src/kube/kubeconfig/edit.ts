@@ -2,16 +2,18 @@
 // the file whole or not at all, and starts again if someone else wrote in the meantime.
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { fileFault, readTextIfPresent } from '../../config/read.js';
-import { writeAtomic } from '../../config/write.js';
+import { withFileLock } from '../../config/lock.js';
+import { readTextIfPresent } from '../../config/read.js';
+import { cannotWrite, writeAtomic } from '../../config/write.js';
 import { parseYaml } from '../../config/yaml/data.js';
 import { IamKubeError } from '../../core/error.js';
 import { rewriteYaml, toJson } from './edit-yaml.js';
-import { withKubeconfigLock } from './lock.js';
 import { firstDocument, type Kubeconfig, type KubeconfigFile, parseKubeconfig } from './schema.js';
 
 /** Some 4,000 EKS clusters. An edit takes about twenty times the file's size in memory. */
 const MAX_BYTES = 8 * 1024 * 1024;
+/** kubectl holds FILE.lock while it changes FILE. Taking the same lock keeps it out too. */
+const LOCK = { noun: 'kubeconfig', code: 'kubeconfig-locked', folderMode: 0o700 } as const;
 
 export interface Edited<T> {
   /** What `change` returned. */
@@ -47,7 +49,13 @@ export async function editKubeconfig<T>(
       throw new IamKubeError('file-too-large', message);
     }
     const mode = hasSecret || before === undefined ? 0o600 : undefined;
-    if (await saveIfUnchanged(path, before, edited.text, mode)) return edited;
+    checkWritable(path);
+    const isSaved = await withFileLock(path, LOCK, () => {
+      if (read(path) !== before) return false;
+      writeAtomic(path, edited.text, { mode });
+      return true;
+    });
+    if (isSaved) return edited;
   }
 }
 
@@ -90,20 +98,6 @@ function isJson(text: string): boolean {
   }
 }
 
-function saveIfUnchanged(
-  path: string,
-  before: string | undefined,
-  text: string,
-  mode: number | undefined,
-): Promise<boolean> {
-  checkWritable(path);
-  return withKubeconfigLock(path, () => {
-    if (read(path) !== before) return false;
-    writeAtomic(path, text, { mode });
-    return true;
-  });
-}
-
 /** Renaming would replace even a file that is read-only, or a device. */
 function checkWritable(path: string): void {
   if (!existsSync(path)) return;
@@ -113,7 +107,6 @@ function checkWritable(path: string): void {
     if ((stats.mode & 0o222) === 0) throw new Error('is read-only');
     accessSync(path, constants.W_OK);
   } catch (cause) {
-    const message = `${path}: cannot write: ${fileFault(cause)}`;
-    throw new IamKubeError('file-unwritable', message, { cause });
+    throw cannotWrite(path, cause);
   }
 }

@@ -7,6 +7,7 @@ import { defaultKubeconfigPath } from './home.js';
 import {
   type KubeCluster,
   type Kubeconfig,
+  type KubeconfigFile,
   type KubeUser,
   miscasedKey,
   parseKubeconfig,
@@ -53,7 +54,7 @@ export function contextNames(options: KubeconfigOptions): string[] {
   return [...new Set(contexts.flatMap(({ name }) => name || []))];
 }
 
-function readKubeconfigs(options: KubeconfigOptions): ReturnType<typeof parseKubeconfig>[] {
+function readKubeconfigs(options: KubeconfigOptions): KubeconfigFile[] {
   return kubeconfigPaths(options).flatMap((path) => {
     const content = options.kubeconfig ? readText(path) : readTextIfPresent(path);
     return content === undefined ? [] : [parseKubeconfig(content, path)];

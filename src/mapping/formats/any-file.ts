@@ -1,7 +1,7 @@
 // Tells the formats apart, for the commands that take any mapping file.
 import type { YamlData } from '../../config/yaml/data.js';
 import { readYaml } from '../../config/yaml/read.js';
-import { child, type Node, objectsIn, textOf } from '../../config/yaml/tree.js';
+import { child, type Node, objectsIn, pairsOf, textOf } from '../../config/yaml/tree.js';
 import { checkTextFits } from '../limits.js';
 import { type Mappings, SECTIONS } from '../model.js';
 import { readConfigMap } from './config-map-manifest.js';
@@ -68,6 +68,6 @@ function isDynamicFile(text: string): boolean {
 }
 
 function isServerConfig(node: Node): boolean {
-  if (node.type !== 'map' || child(node, 'kind')) return false;
-  return node.pairs.some(({ key }) => knownKey(key, ['server', 'clusterID', ...SECTIONS]));
+  if (child(node, 'kind')) return false;
+  return pairsOf(node).some(({ key }) => knownKey(key, ['server', 'clusterID', ...SECTIONS]));
 }

@@ -1,6 +1,6 @@
 // Reads a ConfigMap as it is written in a file: YAML inside YAML, with the places of both.
 
-import { child, type Dict, type Node, type Pair, textOf } from '../../config/yaml/tree.js';
+import { child, type Dict, type Node, type Pair, pairsOf, textOf } from '../../config/yaml/tree.js';
 import { quote } from '../../core/quote.js';
 import { type Locate, type Mappings, SECTIONS } from '../model.js';
 import { AWS_AUTH, parseAwsAuth } from './aws-auth.js';
@@ -10,8 +10,7 @@ import { scalarOffsets } from './scalar-offsets.js';
 import { parseConfigMappings } from './server-config.js';
 
 export function readConfigMap(manifest: Dict, text: string, locate: Locate): Mappings[] {
-  const data = child(manifest, 'data');
-  const pairs = data?.type === 'map' ? data.pairs : [];
+  const pairs = pairsOf(child(manifest, 'data'));
   const name = textOf(child(child(manifest, 'metadata'), 'name'));
   if (name === AWS_AUTH.name || pairs.some(({ key }) => knownKey(key, SECTIONS))) {
     return [readAwsAuth(manifest, pairs, text, locate)];

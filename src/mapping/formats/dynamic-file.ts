@@ -2,7 +2,7 @@
 // without its key, and then no entry of it is live. By default such a file is broken here too.
 
 import { readYaml } from '../../config/yaml/read.js';
-import { type Node, textOf } from '../../config/yaml/tree.js';
+import { type Node, pairsOf, textOf } from '../../config/yaml/tree.js';
 import { checkTextFits } from '../limits.js';
 import { type Mappings, SECTIONS } from '../model.js';
 import { knownKey, locateIn, Reader, unreadable } from './reader.js';
@@ -116,7 +116,5 @@ function findKeyless(list: Node | undefined, key: string): Rejection | undefined
 }
 
 function fieldOf(map: Node, key: string): Node | undefined {
-  return map.type === 'map'
-    ? map.pairs.findLast((it) => knownKey(it.key, [key]))?.value
-    : undefined;
+  return pairsOf(map).findLast((it) => knownKey(it.key, [key]))?.value;
 }

@@ -1,5 +1,5 @@
 // Reports what kubectl or the API server would refuse in the parts that every manifest has.
-import { child, type Dict, type Node, textOf } from '../../config/yaml/tree.js';
+import { child, type Dict, type Node, pairsOf, textOf } from '../../config/yaml/tree.js';
 import { quote } from '../../core/quote.js';
 import type { Reader } from './reader.js';
 
@@ -25,9 +25,7 @@ export function checkManifest(
   const metadata = mapAt(reader, manifest, 'metadata');
   if (!metadata) return;
   const { name, resourceVersion } = reader.fields(metadata, METADATA_KEYS, 'exact');
-  const labels = ['labels', 'annotations'].flatMap(
-    (key) => mapAt(reader, metadata, key)?.pairs ?? [],
-  );
+  const labels = ['labels', 'annotations'].flatMap((key) => pairsOf(mapAt(reader, metadata, key)));
   for (const pair of [name, resourceVersion, ...labels]) {
     if (!pair || pair.value.type === 'text' || pair.value.type === 'null') continue;
     reader.wrongType(pair.value, quote(pair.key), 'text', ', so kubectl refuses the file');

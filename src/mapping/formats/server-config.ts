@@ -1,6 +1,6 @@
 import type { YamlData } from '../../config/yaml/data.js';
 import { readYaml } from '../../config/yaml/read.js';
-import type { Node, Pair } from '../../config/yaml/tree.js';
+import { type Node, pairsOf } from '../../config/yaml/tree.js';
 import { IamKubeError } from '../../core/error.js';
 import { closestWord } from '../../core/suggest.js';
 import { asReason, type Locate, type Mappings, SECTIONS } from '../model.js';
@@ -56,8 +56,4 @@ export function readServerConfig(root: Node | undefined, text: string, locate: L
     readSection(reader, section, pair.value, text);
   }
   return reader.mappings;
-}
-
-function pairsOf(node: Node | undefined): readonly Pair[] {
-  return node?.type === 'map' ? node.pairs : [];
 }

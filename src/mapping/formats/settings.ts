@@ -1,7 +1,7 @@
 // The keys of a server config that are not mappings, as plain data with every scalar as text.
 import { ConfigValue } from '../../config/go-config.js';
 import { readText } from '../../config/read.js';
-import { dataOf, failIn, readDocuments, type YamlData } from '../../config/yaml/data.js';
+import { dataOf, failIn, readDocument, type YamlData } from '../../config/yaml/data.js';
 import { type Node, plainScalar } from '../../config/yaml/tree.js';
 import { checkTextFits, MAX_MAPPING_FILE_BYTES, maxEntries, tooLarge } from '../limits.js';
 import { SECTIONS } from '../model.js';
@@ -10,11 +10,7 @@ import { knownKey } from './reader.js';
 /** The one document of a server config, read as viper does. Throws `file-invalid`, with the line. */
 export function readConfigDocument(text: string, source: string): Node {
   checkTextFits(text, source);
-  const fail = failIn(text, source);
-  const [root, ...others] = readDocuments(text, fail, { dialect: 'yaml.v3' });
-  const second = others.find(({ type }) => type !== 'null');
-  if (second) throw fail(second.offset, 'expected one YAML document');
-  return root ?? plainScalar('', 0);
+  return readDocument(text, failIn(text, source), { dialect: 'yaml.v3' });
 }
 
 /** The three lists of mappings come out as null. Throws `file-invalid`, with the line. */

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Planner } from '../../access/aws-auth/edit.js';
-import { backoffMs } from '../../core/backoff.js';
 import { IamKubeError } from '../../core/error.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
+import type { KubeClient } from '../../kube/client.js';
+import { retryOnConflict } from '../../kube/conflict.js';
 import type { ConfigMap } from '../../kube/types.js';
 import { AWS_AUTH_PATH } from '../../mapping/formats/aws-auth.js';
 import { type AccessDiff, type DiffOptions, diffAccess } from '../diff/diff.js';
@@ -23,13 +22,13 @@ export interface ApplyOptions extends DiffOptions {
 }
 
 /** Edits aws-auth by compare-and-swap. Resolves to whether the edit was approved and written. */
-export async function applyEdit(
+export function applyEdit(
   client: Pick<KubeClient, 'get' | 'patch'>,
   plan: Planner,
   options: ApplyOptions,
 ): Promise<boolean> {
   let approved: Proposal | undefined;
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+  return retryOnConflict('aws-auth', MAX_ATTEMPTS, async () => {
     const current = await options.during('Reading aws-auth', client.get<ConfigMap>(AWS_AUTH_PATH));
     if (!current) {
       const fix = 'kubectl -n kube-system create configmap aws-auth';
@@ -46,14 +45,7 @@ export async function applyEdit(
     }
     // Only the keys that change are sent, and only this version may take them.
     const patch = { metadata: { resourceVersion: current.metadata.resourceVersion }, data };
-    try {
-      await options.during('Writing aws-auth', client.patch(AWS_AUTH_PATH, patch));
-      return true;
-    } catch (error) {
-      if (!hasStatus(error, 409)) throw error;
-    }
-    await sleep(backoffMs(attempt, 10, 500));
-  }
-  const message = `someone else changed aws-auth first, ${MAX_ATTEMPTS} times; nothing was written`;
-  throw new IamKubeError('edit-conflict', message);
+    await options.during('Writing aws-auth', client.patch(AWS_AUTH_PATH, patch));
+    return true;
+  });
 }

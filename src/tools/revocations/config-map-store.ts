@@ -1,9 +1,8 @@
 // A list in a ConfigMap. Edits that run at once lose nothing, because each is a compare-and-swap.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LIST_KEY, listIn, type WithBinaryData } from '../../authn/revocation/config-map.js';
-import { backoffMs } from '../../core/backoff.js';
 import { IamKubeError } from '../../core/error.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
+import type { KubeClient } from '../../kube/client.js';
+import { retryOnConflict } from '../../kube/conflict.js';
 import { apiPath } from '../../kube/path.js';
 import type { ListStore } from './store.js';
 
@@ -36,20 +35,12 @@ export function configMapStore(
       const fault = current ? `has no key "${LIST_KEY}"` : 'does not exist';
       throw new IamKubeError('file-invalid', `${name} ${fault}`);
     },
-    async edit(change) {
-      for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    edit: (change) =>
+      retryOnConflict(name, MAX_ATTEMPTS, async () => {
         const current = await client.get<WithBinaryData>(path);
         const result = change({ path: name, bytes: (current && listIn(current)) ?? Buffer.of() });
-        try {
-          if (result.bytes) await write(current, result.bytes);
-          return result;
-        } catch (error) {
-          if (!hasStatus(error, 409)) throw error;
-        }
-        await sleep(backoffMs(attempt, 10, 500));
-      }
-      const message = `someone else changed ${name} first, ${MAX_ATTEMPTS} times; nothing was written`;
-      throw new IamKubeError('edit-conflict', message);
-    },
+        if (result.bytes) await write(current, result.bytes);
+        return result;
+      }),
   };
 }
