@@ -26,7 +26,7 @@ export function briefFindings(findings) {
 export async function serve(first, { resolvePrivateDns, ...options } = {}) {
   const store = {
     load(mappings) {
-      Object.assign(store, loadMappings(mappings, store.index && store, options));
+      Object.assign(store, loadMappings(mappings, options, store.index && store));
       return { ...store, mappings };
     },
   };

@@ -1,6 +1,6 @@
 import type { AwsIdentity } from '../aws/identity.js';
 import type { Refusal } from '../core/verdict.js';
-import { buildIndex, type IndexOptions } from './lookup.js';
+import { type IndexOptions, MappingIndex } from './lookup.js';
 import { findEntry, type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
 import type { Entry, Mappings } from './model.js';
 import { type NearestMiss, nearestMiss } from './nearest-miss.js';
@@ -31,7 +31,7 @@ export async function diagnose(
 ): Promise<Diagnosis> {
   const { reservedPrefixes, resolvePrivateDns = async () => '{{EC2PrivateDNSName}}' } = options;
   const backends = sources.map(({ mode, entries }) => {
-    return { mode, reservedPrefixes, index: buildIndex(entries, options) };
+    return { mode, reservedPrefixes, index: new MappingIndex(entries, options) };
   });
   const hit = findEntry(identity, backends);
   const upstreamEntry = findUpstream(identity, sources, options);

@@ -3,8 +3,7 @@ import { IamKubeError } from '../core/error.js';
 import type { Refusal } from '../core/verdict.js';
 import { parseAwsAuth } from './formats/aws-auth.js';
 import { locateAt, locateIn } from './formats/reader.js';
-import { findUnused } from './index-findings.js';
-import { buildIndex } from './lookup.js';
+import { loadMappings } from './load.js';
 import { type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
 import { asReason, type MappingFinding, SECTIONS } from './model.js';
 
@@ -65,14 +64,14 @@ export function createIdentityMapper(options: IdentityMapperOptions): IdentityMa
     const list = options[section] ?? [];
     data[section] = typeof list === 'string' ? list : oneEntryPerLine(list);
   }
-  const { mode, entries, findings } = parseAwsAuth(data, (key, text) => ({
+  const mappings = parseAwsAuth(data, (key, text) => ({
     key: locateAt(key),
     value: locateIn(text, key),
   }));
-  const index = buildIndex(entries, options);
-  for (const finding of findings.concat(findUnused(entries, index))) onFinding(finding);
+  const { index, findings } = loadMappings(mappings, options);
+  for (const finding of findings) onFinding(finding);
 
-  const backends = [{ mode, index, reservedPrefixes }];
+  const backends = [{ mode: mappings.mode, index, reservedPrefixes }];
   return { map: (identity) => mapIdentity(identity, backends, resolvePrivateDns) };
 }
 

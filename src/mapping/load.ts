@@ -1,7 +1,7 @@
 // Trust: a broken section gives no entries of its own. Only `keepLastGood` stands in for it.
 import { findUnused } from './index-findings.js';
 import { keepLastGood } from './last-good.js';
-import { buildIndex, type IndexOptions, type MappingIndex } from './lookup.js';
+import { type IndexOptions, MappingIndex } from './lookup.js';
 import {
   type Entry,
   isError,
@@ -28,19 +28,20 @@ export interface LoadedMappings {
   readonly indexIfWhole: MappingIndex | undefined;
 }
 
+/** The servers, the library, `lint` and `export` all judge a source by this. */
 export function loadMappings(
   mappings: Mappings,
-  previous: LoadedMappings | undefined,
   options: IndexOptions,
+  previous?: LoadedMappings,
 ): LoadedMappings {
   const kept = keepLastGood(previous?.entries ?? [], mappings);
   const entries = kept.concat(mappings.entries);
-  const index = buildIndex(entries, options);
+  const index = new MappingIndex(entries, options);
   const findings = mappings.findings.concat(findUnused(mappings.entries, index));
   const brokenSections = SECTIONS.filter((section) => section in mappings.broken);
   const errorCount = findings.filter(isError).length;
   const withdrawn = previous ? withdrawnBy(mappings, previous, new Set(kept)) : [];
-  const indexIfWhole = withdrawn[0] && buildIndex(entries.concat(withdrawn), options);
+  const indexIfWhole = withdrawn[0] && new MappingIndex(entries.concat(withdrawn), options);
   const counts = { errorCount, kept: kept.length };
   return { index, entries, findings, brokenSections, withdrawn, indexIfWhole, ...counts };
 }

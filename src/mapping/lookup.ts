@@ -4,7 +4,8 @@ import type { AwsIdentity } from '../aws/identity.js';
 import type { Entry } from './model.js';
 import { ssoKeyOf, userIdKey } from './subject.js';
 
-export type Caller = Pick<AwsIdentity, 'canonicalArn' | 'accountId' | 'userId'>;
+/** What STS's GetCallerIdentity says of a caller. */
+export type CallerIdentity = Pick<AwsIdentity, 'canonicalArn' | 'accountId' | 'userId'>;
 
 export interface IndexOptions {
   /** The SSORoleMatch feature gate. Without it, `sso` entries match no one. */
@@ -41,12 +42,12 @@ export class MappingIndex {
   }
 
   /** The caller's own entry, or else that of its account. */
-  find(caller: Caller): Entry | undefined {
+  find(caller: CallerIdentity): Entry | undefined {
     return findIn(this.winners, caller);
   }
 
   /** The entry that would be the caller's, were it not dead on the Go server. */
-  findDead(caller: Caller): Entry | undefined {
+  findDead(caller: CallerIdentity): Entry | undefined {
     return findIn(this.#dead, caller);
   }
 
@@ -54,7 +55,7 @@ export class MappingIndex {
    * An `sso` entry for another permission set that the Go server would give this caller: its
    * pattern for `Admin` also matches `Admin_ReadOnly`. With `lenientMappings`, there is none.
    */
-  findSsoPrefix(caller: Caller): Entry | undefined {
+  findSsoPrefix(caller: CallerIdentity): Entry | undefined {
     if (this.options.lenientMappings) return undefined;
     const arn = caller.canonicalArn.toLowerCase();
     const keys = Array.from(arn.matchAll(/_/g), ({ index }) => `${arn.slice(0, index)}_*`);
@@ -63,7 +64,7 @@ export class MappingIndex {
 }
 
 /** A source has either entries by user ID or entries by ARN, never both. */
-function findIn(table: ReadonlyMap<string, Entry>, caller: Caller): Entry | undefined {
+function findIn(table: ReadonlyMap<string, Entry>, caller: CallerIdentity): Entry | undefined {
   const arn = caller.canonicalArn.toLowerCase();
   const byId = table.get(userIdKey(caller.userId));
   if (byId && (byId.requiredArn ?? arn) === arn) return byId;
@@ -71,8 +72,4 @@ function findIn(table: ReadonlyMap<string, Entry>, caller: Caller): Entry | unde
   const sso = table.get(ssoKeyOf(arn) ?? '');
   const own = sso && (!exact || rank(sso) > rank(exact)) ? sso : exact;
   return own ?? table.get(caller.accountId);
-}
-
-export function buildIndex(entries: Iterable<Entry>, options?: IndexOptions): MappingIndex {
-  return new MappingIndex(entries, options);
 }

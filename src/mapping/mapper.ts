@@ -2,9 +2,10 @@
 // identity into a Kubernetes user. The entry that matches decides: if it cannot be applied, the
 // caller is refused and does not fall through to a broader entry.
 import type { AwsIdentity } from '../aws/identity.js';
+import type { ReasonCode } from '../core/codes.js';
 import { quote } from '../core/quote.js';
 import { denied, type Refusal, unavailable } from '../core/verdict.js';
-import type { Caller, MappingIndex } from './lookup.js';
+import type { CallerIdentity, MappingIndex } from './lookup.js';
 import { type BackendMode, describeBackend, describePlace, type Entry } from './model.js';
 import { expand, uses } from './template.js';
 
@@ -80,7 +81,10 @@ export function needsInstance({ username, groups }: Entry): boolean {
   return asks(username ?? '') || groups.some(asks);
 }
 
-export function findEntry(identity: Caller, backends: readonly Backend[]): Match | undefined {
+export function findEntry(
+  identity: CallerIdentity,
+  backends: readonly Backend[],
+): Match | undefined {
   let withPath: Match | undefined;
   for (const backend of backends) {
     const entry = backend.index?.find(identity);
@@ -111,11 +115,7 @@ async function dnsNameOf(
   return name || refuse(match, 'mapping-no-dns-name', `${needs} the instance's name is not known`);
 }
 
-function refuse(
-  { backend, entry }: Match,
-  code: Refusal['reason']['code'],
-  fault: string,
-): Refusal {
+function refuse({ backend, entry }: Match, code: ReasonCode, fault: string): Refusal {
   const place = describePlace(entry);
   return denied(code, `the entry at ${place} ${fault}`, { backend: backend.mode, entry: place });
 }
@@ -132,7 +132,7 @@ function loadingAhead(match: Match | undefined, backends: readonly Backend[]): B
 
 /** A broken file may only take access away, so it must not uncover an entry that it hides when whole. */
 function withdrawnAhead(
-  caller: Caller,
+  caller: CallerIdentity,
   match: Match,
   backends: readonly Backend[],
 ): Match | undefined {

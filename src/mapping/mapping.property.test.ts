@@ -5,7 +5,7 @@ import * as cases from '../../test-support/mapping-cases.js';
 import { parseMappingFile } from './formats/any-file.js';
 import { parseAwsAuth } from './formats/aws-auth.js';
 import { keepLastGood } from './last-good.js';
-import { buildIndex } from './lookup.js';
+import { MappingIndex } from './lookup.js';
 import { withSlips } from './slips.fixture.js';
 
 const FILES = [
@@ -33,7 +33,8 @@ test('a damaged ARN matches the role only if it still has its partition, account
   fc.assert(
     fc.property(withSlips(fc.constantFrom(role('Admin'), role('team/Admin'))), (rolearn) => {
       const { entries } = parseAwsAuth({ mapRoles: JSON.stringify([{ rolearn }]) });
-      const matched = buildIndex(entries, { lenientMappings: true }).find(caller) !== undefined;
+      const matched =
+        new MappingIndex(entries, { lenientMappings: true }).find(caller) !== undefined;
       expect(matched).toBe(/^arn:aws:iam::111122223333:role\/([!-)+-~]+\/)?Admin$/.test(rolearn));
     }),
   );

@@ -2,9 +2,10 @@ import { type Arn, parseArn } from '../aws/arn.js';
 import { quote } from '../core/quote.js';
 import { closestWord } from '../core/suggest.js';
 import { dead } from './index-findings.js';
-import type { Caller } from './lookup.js';
+import type { CallerIdentity } from './lookup.js';
 import {
   type Entry,
+  isError,
   type MappingFinding,
   type Mappings,
   type Place,
@@ -23,14 +24,14 @@ export interface NearestMiss {
 }
 
 /** An ARN in lower case, with its resource taken apart. */
-interface Named extends Arn {
+interface NamedArn extends Arn {
   readonly type: string;
   readonly name: string;
 }
 
 /** Looks at every entry, so it is for diagnosis and never for a request. */
 export function nearestMiss(
-  caller: Caller,
+  caller: CallerIdentity,
   sources: readonly Mappings[],
   deadEntry?: Entry,
 ): NearestMiss | undefined {
@@ -38,7 +39,7 @@ export function nearestMiss(
   const me = named(caller.canonicalArn);
   if (!me) return undefined;
   const entries = sources.flatMap((source) => source.entries);
-  const errors = sources.flatMap(({ findings }) => findings.filter((f) => f.severity === 'error'));
+  const errors = sources.flatMap(({ findings }) => findings.filter(isError));
   const fault =
     inBrokenSection(me, sources) ??
     errors.find(({ subject }) => subject && wasMeantFor(me, subject));
@@ -50,7 +51,7 @@ export function nearestMiss(
   return misspelt(me, entries);
 }
 
-function named(text: string): Named | undefined {
+function named(text: string): NamedArn | undefined {
   const arn = parseArn(text.trim().toLowerCase());
   if (!arn) return undefined;
   const [type = '', ...rest] = arn.resource.split('/');
@@ -61,7 +62,7 @@ function asMiss(finding: MappingFinding): NearestMiss {
   return { place: finding, message: finding.message, finding };
 }
 
-function inBrokenSection(me: Named, sources: readonly Mappings[]): MappingFinding | undefined {
+function inBrokenSection(me: NamedArn, sources: readonly Mappings[]): MappingFinding | undefined {
   for (const source of sources) {
     const section = SECTIONS.find((name) =>
       source.broken[name]?.toLowerCase().includes(name === 'mapAccounts' ? me.account : me.name),
@@ -72,7 +73,7 @@ function inBrokenSection(me: Named, sources: readonly Mappings[]): MappingFindin
 }
 
 /** Whether a dead entry's subject, as written, was an attempt to name this caller. */
-function wasMeantFor(me: Named, subject: string): boolean {
+function wasMeantFor(me: NamedArn, subject: string): boolean {
   if (/^\d+$/.test(subject)) return Number(subject) === Number(me.account);
   const other = named(subject);
   if (!other) return subject.toLowerCase().split('/').at(-1) === me.name;
@@ -82,7 +83,7 @@ function wasMeantFor(me: Named, subject: string): boolean {
   return star >= 0 && me.name.startsWith(other.name.slice(0, star));
 }
 
-function whyNotMine(me: Named, caller: Caller, entry: Entry): string | undefined {
+function whyNotMine(me: NamedArn, caller: CallerIdentity, entry: Entry): string | undefined {
   const arn = caller.canonicalArn.toLowerCase();
   const subject = quote(entry.subject);
   if (entry.match === 'sso' && entry.key === ssoKeyOf(arn)) {
@@ -109,7 +110,7 @@ function whyNotMine(me: Named, caller: Caller, entry: Entry): string | undefined
   return `${subject} has another path, and a user's path is part of its ARN`;
 }
 
-function misspelt(me: Named, entries: readonly Entry[]): NearestMiss | undefined {
+function misspelt(me: NamedArn, entries: readonly Entry[]): NearestMiss | undefined {
   const byName = new Map<string, Entry>();
   for (const entry of entries) {
     const other = named(entry.key);

@@ -1,23 +1,17 @@
 // The caller usually chooses the session name, so what is filled in is never expanded again.
 import type { AwsIdentity } from '../aws/identity.js';
 
-export const PLACEHOLDERS = [
-  'AccountID',
-  'SessionName',
-  'SessionNameRaw',
-  'AccessKeyID',
-  'EC2PrivateDNSName',
-] as const;
-export type Placeholder = (typeof PLACEHOLDERS)[number];
-
-const KNOWN = new RegExp(`\\{\\{(${PLACEHOLDERS.join('|')})\\}\\}`, 'g');
-const VALUES: Record<Placeholder, (identity: AwsIdentity, privateDnsName: string) => string> = {
+const VALUES = {
   AccountID: ({ accountId }) => accountId,
   SessionName: ({ sessionName }) => sessionName.replaceAll('@', '-'),
   SessionNameRaw: ({ sessionName }) => sessionName,
   AccessKeyID: ({ accessKeyId }) => accessKeyId,
   EC2PrivateDNSName: (_, privateDnsName) => privateDnsName,
-};
+} satisfies Record<string, (identity: AwsIdentity, privateDnsName: string) => string>;
+
+type Placeholder = keyof typeof VALUES;
+export const PLACEHOLDERS: readonly string[] = Object.keys(VALUES);
+const KNOWN = new RegExp(`\\{\\{(${PLACEHOLDERS.join('|')})\\}\\}`, 'g');
 
 export function uses(template: string, name: Placeholder): boolean {
   return template.includes(`{{${name}}}`);

@@ -1,6 +1,6 @@
 // What aws-iam-authenticator 0.7.18, and so EKS, does where iamkube differs. This only ever
 // explains: nothing here decides who gets in.
-import { buildIndex, type Caller, type IndexOptions } from './lookup.js';
+import { type CallerIdentity, type IndexOptions, MappingIndex } from './lookup.js';
 import { type BackendMode, describePlace, type Entry, type Mappings } from './model.js';
 
 /** EKS reads only aws-auth, and has no SSO matching. */
@@ -11,12 +11,12 @@ export function upstreamName(mode: BackendMode, entry?: Entry): string {
 
 /** The entry that the Go server would use for a caller. */
 export function findUpstream(
-  caller: Caller,
+  caller: CallerIdentity,
   sources: readonly Mappings[],
   options: IndexOptions,
 ): Entry | undefined {
   for (const { entries } of sources) {
-    const index = buildIndex(entries, { ssoRoleMatch: options.ssoRoleMatch });
+    const index = new MappingIndex(entries, { ssoRoleMatch: options.ssoRoleMatch });
     const found = index.find(caller);
     const entry = found?.section === 'mapRoles' ? found : (index.findSsoPrefix(caller) ?? found);
     if (entry) return entry;

@@ -55,10 +55,11 @@ export class RunningBackend implements Backend {
   readonly tried: Promise<void>;
   /** False while the file cannot be read, or the API server does not answer. */
   isReadable = true;
-  /** By a broken mode file. It grants nothing then, but still hides later backends' entries. */
+  /** Set by a broken mode file. The backend then grants nothing, but still hides later entries. */
   isSwitchedOff = false;
   #follower: Follower<never, Served> | undefined;
   #markTried = (): void => {};
+  readonly #closing = new AbortController();
 
   constructor(mode: BackendMode, context: BackendContext) {
     this.mode = mode;
@@ -66,6 +67,11 @@ export class RunningBackend implements Backend {
     this.tried = new Promise((resolve) => {
       this.#markTried = resolve;
     });
+  }
+
+  /** Aborts when the backend is closed, to end what runs beside its follower, such as a watch. */
+  get signal(): AbortSignal {
+    return this.#closing.signal;
   }
 
   get loaded(): LoadedMappings | undefined {
@@ -114,6 +120,7 @@ export class RunningBackend implements Backend {
   }
 
   close(): void {
+    this.#closing.abort();
     if (this.#follower) this.context.sources.stop(this.#follower);
   }
 
@@ -150,7 +157,7 @@ export class RunningBackend implements Backend {
   #load(mappings: Mappings, previous: Served): LoadedMappings {
     const { logger, observer } = this.context;
     const backend = this.mode;
-    const loaded = loadMappings(mappings, previous ?? undefined, this.context);
+    const loaded = loadMappings(mappings, this.context, previous ?? undefined);
     const { findings, brokenSections: sections, kept, index } = loaded;
 
     const errorsFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity));
@@ -189,6 +196,3 @@ export function reportArrival(
   const seconds = Math.floor(Date.now() / 1000) - Number(lastUpdatedDateTime || Number.NaN);
   if (seconds >= 0) observer?.onFileArrival?.(backend, seconds);
 }
-
-/** Ends what a backend runs beside its follower, such as a watch. */
-export type Stop = () => void;

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SourceState } from '../../config/follower.js';
-import { IamKubeError } from '../../core/error.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { IndexOptions } from '../lookup.js';
 import type { BackendMode } from '../model.js';
-import { type BackendContext, NO_ENTRIES, RunningBackend, type Stop } from './backend.js';
+import { type BackendContext, NO_ENTRIES, RunningBackend } from './backend.js';
 import { followConfigMap } from './config-map.js';
 import { followCrd } from './crd.js';
 import { type DynamicFileOptions, followDynamicFile } from './dynamic-file.js';
@@ -35,7 +34,7 @@ export class Backends {
   /** Replaced whole when the modes change, so read it afresh. */
   current: readonly RunningBackend[] = [];
   readonly #options: BackendOptions;
-  readonly #running = new Map<BackendMode, { backend: RunningBackend; stop?: Stop }>();
+  readonly #running = new Map<BackendMode, RunningBackend>();
   #modeFile: SourceState | undefined;
   /** The latest choice of backends, which `current` may still be waiting for. */
   #wanted: readonly RunningBackend[] = [];
@@ -87,33 +86,26 @@ export class Backends {
   }
 
   #start(modes: readonly BackendMode[]): RunningBackend[] {
-    return modes.map((mode) => {
-      const backend = this.#running.get(mode)?.backend ?? new RunningBackend(mode, this.#options);
-      if (!this.#running.has(mode))
-        this.#running.set(mode, { backend, stop: this.#follow(backend) });
-      return backend;
-    });
+    return modes.map((mode) => this.#running.get(mode) ?? this.#follow(mode));
   }
 
-  #follow(backend: RunningBackend): Stop | undefined {
+  #follow(mode: BackendMode): RunningBackend {
     const { configFile, onConfigEdit, dynamicFile, cluster } = this.#options;
-    switch (backend.mode) {
-      case 'MountedFile':
-        return followMountedFile(backend, configFile, onConfigEdit);
-      case 'EKSConfigMap':
-        return followConfigMap(backend, cluster());
-      case 'CRD':
-        return followCrd(backend, cluster());
-      case 'DynamicFile':
-        if (dynamicFile) return followDynamicFile(backend, dynamicFile);
-        throw new IamKubeError('usage', 'DynamicFile needs server.dynamicFilePath in --config');
-    }
+    const backend = new RunningBackend(mode, this.#options);
+    const follow: Record<BackendMode, () => void> = {
+      MountedFile: () => followMountedFile(backend, configFile, onConfigEdit),
+      EKSConfigMap: () => followConfigMap(backend, cluster()),
+      CRD: () => followCrd(backend, cluster()),
+      DynamicFile: () => followDynamicFile(backend, dynamicFile),
+    };
+    follow[mode]();
+    this.#running.set(mode, backend);
+    return backend;
   }
 
   #stopAllBut(modes: readonly BackendMode[]): void {
-    for (const [mode, { backend, stop }] of this.#running) {
+    for (const [mode, backend] of this.#running) {
       if (modes.includes(mode)) continue;
-      stop?.();
       backend.close();
       this.#running.delete(mode);
     }

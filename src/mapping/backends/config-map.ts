@@ -2,15 +2,15 @@ import type { KubeClient } from '../../kube/client.js';
 import { Informer, keyOf } from '../../kube/informer.js';
 import { apiPath } from '../../kube/path.js';
 import type { ConfigMap, ObjectMeta } from '../../kube/types.js';
-import { AWS_AUTH, AWS_AUTH_NAME, type AwsAuthData, parseAwsAuth } from '../formats/aws-auth.js';
+import { AWS_AUTH, AWS_AUTH_NAME, parseAwsAuth } from '../formats/aws-auth.js';
 import type { LoadedMappings } from '../load.js';
-import type { RunningBackend, Stop } from './backend.js';
+import type { RunningBackend } from './backend.js';
 import { type MappingEvent, postEvent, summariseErrors } from './events.js';
 
 /** Follows kube-system/aws-auth. Versions apply in order, so that "last good" skips none. */
-export function followConfigMap(backend: RunningBackend, cluster: KubeClient): Stop {
+export function followConfigMap(backend: RunningBackend, cluster: KubeClient): void {
   const { logger } = backend.context;
-  const follower = backend.follow(AWS_AUTH_NAME, (data: AwsAuthData) => parseAwsAuth(data));
+  const follower = backend.follow(AWS_AUTH_NAME, parseAwsAuth);
   let applied: ObjectMeta | undefined;
 
   function apply(configMap: ConfigMap | undefined): void {
@@ -47,7 +47,7 @@ export function followConfigMap(backend: RunningBackend, cluster: KubeClient): S
     },
     onError: (error) => backend.unreachable(error),
   });
-  return () => informer.stop();
+  backend.signal.addEventListener('abort', () => informer.stop());
 }
 
 function warningOf(

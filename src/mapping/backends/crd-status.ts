@@ -1,7 +1,6 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../core/backoff.js';
 import { messageOf } from '../../core/error.js';
-import type { Logger } from '../../http/server/log.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { apiPath } from '../../kube/path.js';
 import type { KubeObject } from '../../kube/types.js';
@@ -10,6 +9,7 @@ import {
   IDENTITY_MAPPINGS_PATH,
   parseIdentityMappings,
 } from '../formats/identity-mapping.js';
+import type { RunningBackend } from './backend.js';
 import { type MappingEvent, postEvent, summariseErrors } from './events.js';
 
 const KIND = { apiVersion: IDENTITY_MAPPING_API, kind: 'IAMIdentityMapping' };
@@ -19,74 +19,61 @@ export interface IdentityMapping extends KubeObject {
   status?: { canonicalARN?: string };
 }
 
-/** Keeps `status.canonicalARN` in step with each spec, one write at a time, and raises Events. */
-export class StatusWriter {
-  readonly #cluster: KubeClient;
-  readonly #logger: Logger;
-  readonly #find: (name: string) => IdentityMapping | undefined;
-  readonly #waiting = new Set<string>();
-  readonly #stopping = new AbortController();
-  #running = false;
+/**
+ * Keeps `status.canonicalARN` in step with each spec, one write at a time, and raises Events. The
+ * result takes the names of the objects to look at.
+ */
+export function statusWriter(
+  { context: { logger }, signal }: RunningBackend,
+  cluster: KubeClient,
+  find: (name: string) => IdentityMapping | undefined,
+): (names: Iterable<string>) => void {
+  const waiting = new Set<string>();
+  let isRunning = false;
 
-  constructor(
-    cluster: KubeClient,
-    logger: Logger,
-    find: (name: string) => IdentityMapping | undefined,
-  ) {
-    this.#cluster = cluster;
-    this.#logger = logger;
-    this.#find = find;
-  }
-
-  check(names: Iterable<string>): void {
-    for (const name of names) this.#waiting.add(name);
-    if (!this.#running) void this.#run();
-  }
-
-  stop(): void {
-    this.#stopping.abort();
-  }
-
-  async #run(): Promise<void> {
-    const { signal } = this.#stopping;
+  async function run(): Promise<void> {
     let failures = 0;
-    this.#running = true;
+    isRunning = true;
     // A set's iterator also visits what is added meanwhile.
-    for (const name of this.#waiting) {
+    for (const name of waiting) {
       await setImmediate();
       if (signal.aborted) return;
-      this.#waiting.delete(name);
+      waiting.delete(name);
       try {
-        await this.#sync(this.#find(name));
+        await sync(find(name));
         failures = 0;
       } catch (error) {
         // The object has changed or gone, and the watch will say which.
         if (hasStatus(error, 404, 409) || signal.aborted) continue;
-        this.#logger.warn('status not written', { name, error: messageOf(error) });
-        this.#waiting.add(name);
+        logger.warn('status not written', { name, error: messageOf(error) });
+        waiting.add(name);
         await sleep(backoffMs(failures++, 500, 60_000), undefined, { signal }).catch(() => {});
       }
     }
-    this.#running = false;
+    isRunning = false;
   }
 
-  async #sync(object: IdentityMapping | undefined): Promise<void> {
+  async function sync(object: IdentityMapping | undefined): Promise<void> {
     if (!object) return;
     const { metadata, spec, status } = object;
     const { entries, findings } = parseIdentityMappings([object]);
-    const post = (type: MappingEvent['type'], reason: string, message: string): Promise<void> => {
-      const event = { about: { ...KIND, metadata }, version: JSON.stringify(spec) };
-      return postEvent(this.#cluster, this.#logger, { ...event, type, reason, message });
-    };
+    const event = { about: { ...KIND, metadata }, version: JSON.stringify(spec) };
+    const post = (type: MappingEvent['type'], reason: string, message: string): Promise<void> =>
+      postEvent(cluster, logger, { ...event, type, reason, message });
     const fault = summariseErrors(findings);
     if (fault) await post('Warning', 'InvalidMapping', fault);
 
     const canonicalARN = entries[0]?.key ?? '';
     if (canonicalARN === (status?.canonicalARN ?? '')) return;
-    await this.#cluster.patch(IDENTITY_MAPPINGS_PATH + apiPath`/${metadata.name}/status`, {
+    await cluster.patch(IDENTITY_MAPPINGS_PATH + apiPath`/${metadata.name}/status`, {
       metadata: { resourceVersion: metadata.resourceVersion },
       status: { canonicalARN },
     });
     if (!fault) await post('Normal', 'Synced', 'Identity synced successfully');
   }
+
+  return (names) => {
+    for (const name of names) waiting.add(name);
+    if (!isRunning) void run();
+  };
 }

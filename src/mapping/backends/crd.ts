@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { Informer } from '../../kube/informer.js';
 import { IDENTITY_MAPPINGS_PATH, parseIdentityMappings } from '../formats/identity-mapping.js';
-import type { RunningBackend, Stop } from './backend.js';
-import { type IdentityMapping, StatusWriter } from './crd-status.js';
+import type { RunningBackend } from './backend.js';
+import { type IdentityMapping, statusWriter } from './crd-status.js';
 
 /** Follows IAMIdentityMapping objects. Sign-ins depend on their spec alone, never on a status. */
-export function followCrd(backend: RunningBackend, cluster: KubeClient): Stop {
+export function followCrd(backend: RunningBackend, cluster: KubeClient): void {
   const follower = backend.follow('iamidentitymappings', parseIdentityMappings);
   let isInstalled = true;
   let pending: NodeJS.Immediate | undefined;
@@ -31,7 +31,7 @@ export function followCrd(backend: RunningBackend, cluster: KubeClient): Stop {
       backend.reachable();
       // Writing a status is a change too, and must not cost a reload.
       if (name === undefined || !informer.items.has(name) || specChanged) reloadSoon();
-      statuses.check(name === undefined ? informer.items.keys() : [name]);
+      syncStatuses(name === undefined ? informer.items.keys() : [name]);
     },
     onError(error) {
       // With no definition there are no objects, so later backends need not wait for any.
@@ -42,11 +42,9 @@ export function followCrd(backend: RunningBackend, cluster: KubeClient): Stop {
       backend.unreachable(error);
     },
   });
-  const { logger } = backend.context;
-  const statuses = new StatusWriter(cluster, logger, (name) => informer.items.get(name));
-  return () => {
+  const syncStatuses = statusWriter(backend, cluster, (name) => informer.items.get(name));
+  backend.signal.addEventListener('abort', () => {
     clearImmediate(pending);
     informer.stop();
-    statuses.stop();
-  };
+  });
 }

@@ -1,4 +1,5 @@
 import { decodeText } from '../../config/read.js';
+import { IamKubeError } from '../../core/error.js';
 import { parseDynamicFile } from '../formats/dynamic-file.js';
 import type { Mappings } from '../model.js';
 import { type RunningBackend, reportArrival } from './backend.js';
@@ -10,10 +11,11 @@ export interface DynamicFileOptions {
 }
 
 /** Serves the dynamic file. One that is missing or empty holds no mappings. */
-export function followDynamicFile(
-  backend: RunningBackend,
-  { path, userIdStrict }: DynamicFileOptions,
-): undefined {
+export function followDynamicFile(backend: RunningBackend, options?: DynamicFileOptions): void {
+  if (!options) {
+    throw new IamKubeError('usage', 'DynamicFile needs server.dynamicFilePath in --config');
+  }
+  const { path, userIdStrict } = options;
   const { mode, context } = backend;
   const rules = { userIdStrict, lenientMappings: context.lenientMappings };
 

@@ -30,14 +30,10 @@ export function logAccessChanges(
   before: MappingIndex,
   after: MappingIndex,
 ): void {
-  const grantOf = ({ username, groups, requiredArn }: Entry): unknown => [
-    username,
-    groups,
-    requiredArn,
-  ];
+  const effectOf = (entry: Entry): unknown => [entry.username, entry.groups, entry.requiredArn];
   logChanges(context.logger, backend, [before.winners, after.winners], {
     describe: (entry) => describeEntry(entry, context),
-    isSame: (one, other) => isDeepStrictEqual(grantOf(one), grantOf(other)),
+    isSame: (one, other) => isDeepStrictEqual(effectOf(one), effectOf(other)),
   });
 }
 

@@ -4,7 +4,7 @@ import { decodeText, readText } from '../../config/read.js';
 import { IamKubeError } from '../../core/error.js';
 import { parseServerConfig } from '../formats/server-config.js';
 import { MAX_MAPPING_FILE_BYTES } from '../limits.js';
-import { describePlace, type Mappings } from '../model.js';
+import { asReason, type Mappings } from '../model.js';
 import type { RunningBackend } from './backend.js';
 
 /** The server's config file, as it was at the start. */
@@ -21,7 +21,7 @@ export function readConfigFile(path: string | undefined): ConfigFile {
   const { mappings, settings } = parseServerConfig(text, path ?? '');
   const { findings, broken } = mappings;
   const fault = findings.find(({ section }) => section && section in broken);
-  if (fault) throw new IamKubeError('file-invalid', `${describePlace(fault)}: ${fault.message}`);
+  if (fault) throw new IamKubeError('file-invalid', asReason(fault).message);
   const values = new ConfigValue(settings);
   return { path, values, mappings: () => parseServerConfig(text, path ?? '').mappings };
 }
@@ -34,7 +34,7 @@ export function followMountedFile(
   backend: RunningBackend,
   file: ConfigFile,
   onEdit?: OnConfigEdit,
-): undefined {
+): void {
   const { path } = file;
   // A pipe can be read only once.
   if (!path || statSync(path, { throwIfNoEntry: false })?.isFile() === false) {

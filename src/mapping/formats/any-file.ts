@@ -11,8 +11,6 @@ import { knownKey, locateIn, Reader, unreadable } from './reader.js';
 import { parseConfigMappings, readServerConfig } from './server-config.js';
 import { readSettings } from './settings.js';
 
-export type FileOptions = DynamicFileRules;
-
 export interface MappingFile extends Mappings {
   /** For a file that is a server config, parses it for its other keys. */
   readonly settings?: () => YamlData;
@@ -25,7 +23,7 @@ export interface MappingFile extends Mappings {
 export function parseMappingFile(
   text: string,
   source: string,
-  options?: FileOptions,
+  options?: DynamicFileRules,
 ): MappingFile[] {
   if (isDynamicFile(text)) return [parseDynamicFile(text, source, options)];
   checkTextFits(text, source);

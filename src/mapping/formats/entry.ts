@@ -6,8 +6,8 @@ import { type Dict, type Node, type Pair, textOf } from '../../config/yaml/tree.
 import { quote } from '../../core/quote.js';
 import type { Entry, Section, Subject } from '../model.js';
 import { accountSubject, arnSubject, ssoSubject, userIdKey } from '../subject.js';
-import { asText, readGroups, readUsername } from './grant.js';
 import type { Reader } from './reader.js';
+import { asText, readGroups, readUsername } from './values.js';
 
 /** The first of each is the key of the ARN. */
 export const ENTRY_KEYS = {
@@ -18,7 +18,7 @@ export const ENTRY_KEYS = {
 
 type Keys = (typeof ENTRY_KEYS)[keyof typeof ENTRY_KEYS];
 type Fields = Partial<Record<Keys[number], Pair>>;
-type Grant = Pick<Entry, 'username' | 'groups'>;
+type UserTemplates = Pick<Entry, 'username' | 'groups'>;
 
 const IGNORED = ', so the entry is ignored';
 
@@ -69,9 +69,15 @@ export function readAccount(reader: Reader, node: Node): void {
   add(reader, node, 'mapAccounts', marked, { username: '', groups: [] });
 }
 
-function add(reader: Reader, node: Node, section: Section, who: Subject, grant: Grant): void {
+function add(
+  reader: Reader,
+  node: Node,
+  section: Section,
+  who: Subject,
+  user: UserTemplates,
+): void {
   const { match, subject, key, requiredArn, upstreamFault } = who;
-  const { username, groups } = grant;
+  const { username, groups } = user;
   const { source, line, column } = reader.locate(node.offset);
   // Spreading the parts would take twice the memory for each entry.
   reader.add({

@@ -8,16 +8,18 @@ import {
   parseIdentityMappings,
 } from './identity-mapping.js';
 
+type ClusterSource = 'aws-auth' | 'IAMIdentityMappings';
+
 export interface ClusterMappings {
   /** aws-auth, then the IAMIdentityMappings; each only if there is any. */
   readonly sources: readonly Mappings[];
   /** What the caller may not read. */
-  readonly forbidden: readonly ('aws-auth' | 'IAMIdentityMappings')[];
+  readonly forbidden: readonly ClusterSource[];
 }
 
 export async function readClusterMappings(client: KubeClient): Promise<ClusterMappings> {
-  const forbidden: ClusterMappings['forbidden'][number][] = [];
-  const orNothing = (what: (typeof forbidden)[number], error: unknown): undefined => {
+  const forbidden: ClusterSource[] = [];
+  const orNothing = (what: ClusterSource, error: unknown): undefined => {
     if (!hasStatus(error, 403, 404)) throw error;
     if (error.status === 403) forbidden.push(what);
   };

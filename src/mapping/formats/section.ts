@@ -1,8 +1,8 @@
 import type { Node } from '../../config/yaml/tree.js';
 import type { Section } from '../model.js';
 import { ENTRY_KEYS, readAccount, readEntry } from './entry.js';
-import { itemsOf } from './grant.js';
 import type { Reader } from './reader.js';
+import { itemsOf } from './values.js';
 
 /** Reads mapRoles, mapUsers or mapAccounts. `text` is what it was parsed from. */
 export function readSection(reader: Reader, section: Section, node: Node, text: string): void {

@@ -58,7 +58,7 @@ export function createService(launch: Launch): Map<string, Method> {
       const fix = 'add depends_on to this data source, naming the resources that they come from';
       throw new IamKubeError('terraform-settings-unknown', `${fault}: ${fix}`);
     }
-    return resultOf(source, config, await read(source, config, session), null);
+    return read(source, config, session);
   }
 
   async function openEphemeral(request: PluginRequest): Promise<object> {
@@ -66,7 +66,7 @@ export function createService(launch: Launch): Map<string, Method> {
     const config = validConfig(source, request);
     // Terraform opens it despite depends_on, and takes an unknown result. OpenTofu does neither.
     if (session === undefined) return resultOf(source, config, {}, UNKNOWN);
-    return resultOf(source, config, await read(source, config, session), null);
+    return read(source, config, session);
   }
 
   const schema = (): object => ({
@@ -145,10 +145,11 @@ function validConfig(block: Block, request: PluginRequest): Config {
   return config;
 }
 
-async function read(source: DataSource, config: Config, session: ProviderSession): Promise<Config> {
+async function read(source: DataSource, config: Config, session: ProviderSession): Promise<object> {
   const name = config.name as string;
   const region = (config.region as string | null) || session.settings.region;
-  return { id: name, region, ...(await source.read({ ...config, name, region }, session)) };
+  const values = await source.read({ ...config, name, region }, session);
+  return resultOf(source, config, { id: name, region, ...values }, null);
 }
 
 /** Terraform wants every attribute and no other, with the configured ones unchanged. */

@@ -1,4 +1,4 @@
-import { buildIndex, type Caller } from '../../mapping/lookup.js';
+import { type CallerIdentity, MappingIndex } from '../../mapping/lookup.js';
 import { type Backend, findEntry } from '../../mapping/mapper.js';
 import type { Entry, Mappings } from '../../mapping/model.js';
 
@@ -21,7 +21,7 @@ export class AccessTable {
 
   constructor(sources: readonly Mappings[], lenientMappings = false) {
     const backends = sources.map(({ mode, entries }) => {
-      return { mode, index: buildIndex(entries, { ssoRoleMatch: true, lenientMappings }) };
+      return { mode, index: new MappingIndex(entries, { ssoRoleMatch: true, lenientMappings }) };
     });
     this.#backends = backends;
     this.entries = backends.flatMap(({ index }) => [...index.winners.values()]);
@@ -37,7 +37,7 @@ export class AccessTable {
     return this.#find({ canonicalArn, accountId: canonicalArn.split(':')[4] ?? '', userId: '' });
   }
 
-  #find(caller: Caller, isWholeAccount = false): MappedUser | undefined {
+  #find(caller: CallerIdentity, isWholeAccount = false): MappedUser | undefined {
     const hit = findEntry(caller, this.#backends);
     if (!hit || hit.entry.username === null) return undefined;
     const { username, groups, match, upstreamFault } = hit.entry;
@@ -52,7 +52,7 @@ export class AccessTable {
 }
 
 /** A caller that the entry is for. */
-function callerOf({ match, key, subject, requiredArn }: Entry): Caller {
+function callerOf({ match, key, subject, requiredArn }: Entry): CallerIdentity {
   if (match === 'account') return { canonicalArn: '', accountId: key, userId: '' };
   const arn = match === 'user-id' ? (requiredArn ?? '') : key;
   return {

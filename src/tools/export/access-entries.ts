@@ -6,12 +6,12 @@ import { accessEntryFor, type EksAuthentication } from '../../access/read/overri
 import { parseArn } from '../../aws/arn.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
-import { findUnused } from '../../mapping/index-findings.js';
-import { buildIndex } from '../../mapping/lookup.js';
+import { loadMappings } from '../../mapping/load.js';
 import {
   asReason,
   type Entry,
   findingAt,
+  isError,
   type MappingFinding,
   type Mappings,
   SECTIONS,
@@ -41,11 +41,8 @@ export function toAccessEntries(source: Mappings, eks?: EksAuthentication): Expo
     const fault = whyBroken(source, section);
     if (fault) throw new IamKubeError(fault.code, asReason(fault).message);
   }
-  const { entries, findings } = source;
-  const index = buildIndex(entries, { ssoRoleMatch: true });
-  const notCarriedOver = findings
-    .concat(findUnused(entries, index))
-    .filter(({ severity }) => severity === 'error');
+  const { entries, index, findings } = loadMappings(source, { ssoRoleMatch: true });
+  const notCarriedOver = findings.filter(isError);
   // People often list a role twice, with its path and without. An access entry needs the path.
   const fullArns = new Map<string, string>();
   for (const { match, key, subject } of entries) {

@@ -9,6 +9,7 @@ import { isNamespaceScope } from '../../access/plan/wanted.js';
 import { parseArn, parsePrincipal, withoutPath } from '../../aws/arn.js';
 import type { ReasonCode } from '../../core/codes.js';
 import { quote } from '../../core/quote.js';
+import type { Place } from '../../mapping/model.js';
 import { commandLine, type LintFinding, type ProgramFlags, warningAt } from './finding.js';
 import { AUTHENTICATED, NODES } from './well-known.js';
 
@@ -19,7 +20,7 @@ export const READING_SECRETS: readonly Attributes[] = ['get', 'list', 'watch'].m
   resource: 'secrets',
 }));
 
-interface Subject {
+interface RuleContext {
   readonly identity: AwsIdentity;
   readonly evaluator: AccessEvaluator;
   /** An `iamkube access` command about this principal. */
@@ -45,40 +46,40 @@ export function lintAccess(evaluator: AccessEvaluator, flags: ProgramFlags): Lin
     ...accessEntries.flatMap((entry) => staleEntry(entry, flags)),
     ...identities.flatMap((identity) => {
       const { principal, mapping } = identity;
-      const subject: Subject = {
+      const context: RuleContext = {
         identity,
         evaluator,
         access: (action, ...args) => accessCommand(flags, action, principal, ...args),
-        warn: (code, what, fix) => ({
-          ...warningAt(mapping ?? entrySource(principal), code, `${quote(principal)} ${what}`, fix),
-          subject: principal,
-        }),
+        warn: warningsAbout(principal, mapping),
       };
-      return rules.flatMap((rule) => rule(subject));
+      return rules.flatMap((rule) => rule(context));
     }),
   ];
 }
 
-function staleEntry({ principalArn, stale }: AccessEntry, flags: ProgramFlags): LintFinding[] {
-  if (!stale) return [];
-  const [code, what, fix] =
-    stale === 'principal-deleted'
-      ? ([
-          'entry-principal-deleted',
-          'no longer exists in IAM',
-          accessCommand(flags, 'revoke', principalArn, '--keep-account'),
-        ] as const)
-      : ([
-          'entry-principal-recreated',
-          'was deleted and recreated, so its access entry no longer works',
-          // The new role may have another path.
-          accessCommand(flags, 'grant', withoutPath(principalArn)),
-        ] as const);
-  const message = `${quote(principalArn)} ${what}`;
-  return [{ ...warningAt(entrySource(principalArn), code, message, fix), subject: principalArn }];
+/** `row` is the principal's mapping. Without one, a warning is about its access entry. */
+function warningsAbout(principal: string, row?: Place): RuleContext['warn'] {
+  const where = row ?? `access-entry/${withoutPath(principal).split(':').at(-1)}`;
+  return (code, what, fix) => ({
+    ...warningAt(where, code, `${quote(principal)} ${what}`, fix),
+    subject: principal,
+  });
 }
 
-function unboundNames({ identity, evaluator, access, warn }: Subject): LintFinding[] {
+function staleEntry({ principalArn, stale }: AccessEntry, flags: ProgramFlags): LintFinding[] {
+  if (!stale) return [];
+  const warn = warningsAbout(principalArn);
+  if (stale === 'principal-deleted') {
+    const fix = accessCommand(flags, 'revoke', principalArn, '--keep-account');
+    return [warn('entry-principal-deleted', 'no longer exists in IAM', fix)];
+  }
+  // The new role may have another path.
+  const fix = accessCommand(flags, 'grant', withoutPath(principalArn));
+  const what = 'was deleted and recreated, so its access entry no longer works';
+  return [warn('entry-principal-recreated', what, fix)];
+}
+
+function unboundNames({ identity, evaluator, access, warn }: RuleContext): LintFinding[] {
   const groups = ownGroupsOf(identity);
   const unbound = groups.filter(
     (group) => evaluator.grantsOf({ username: '', groups: [group] }).length === 0,
@@ -101,7 +102,7 @@ function unboundNames({ identity, evaluator, access, warn }: Subject): LintFindi
     );
 }
 
-function emptyScopes({ identity, evaluator, access, warn }: Subject): LintFinding[] {
+function emptyScopes({ identity, evaluator, access, warn }: RuleContext): LintFinding[] {
   const matches = (scope: string): boolean =>
     evaluator.picture.namespaces.some((namespace) => covers(scope, namespace) !== false);
   return (identity.policies ?? []).flatMap(({ policyArn, namespaces = [] }) => {
@@ -127,7 +128,7 @@ function emptyScopes({ identity, evaluator, access, warn }: Subject): LintFindin
   });
 }
 
-function unknownPolicies({ identity, warn }: Subject): LintFinding[] {
+function unknownPolicies({ identity, warn }: RuleContext): LintFinding[] {
   return (identity.policies ?? [])
     .filter(({ policyArn }) => !rulesOfPolicy(policyArn))
     .map((it) =>
@@ -135,8 +136,8 @@ function unknownPolicies({ identity, warn }: Subject): LintFinding[] {
     );
 }
 
-function readsSecrets(subject: Subject): LintFinding[] {
-  const { identity, evaluator, warn } = subject;
+function readsSecrets(context: RuleContext): LintFinding[] {
+  const { identity, evaluator, warn } = context;
   const [grant] = READING_SECRETS.flatMap((request) => {
     const decision = evaluator.decide(identity, request);
     return decision.kind === 'allowed' ? decision.by : [];
@@ -144,21 +145,21 @@ function readsSecrets(subject: Subject): LintFinding[] {
   // An admin reads them by design.
   if (!grant || evaluator.isAdmin(identity)) return [];
   const what = `can read every Secret of the cluster, by ${grant.via}`;
-  return [warn('secrets-readable', what, takingAway(subject, READING_SECRETS))];
+  return [warn('secrets-readable', what, takingAway(context, READING_SECRETS))];
 }
 
-function foreignAdmin(subject: Subject): LintFinding[] {
-  const { identity, evaluator, warn } = subject;
+function foreignAdmin(context: RuleContext): LintFinding[] {
+  const { identity, evaluator, warn } = context;
   const { account } = parseArn(identity.principal) ?? {};
   if (account === parseArn(evaluator.picture.cluster.arn ?? '')?.account) return [];
   if (evaluator.decide(identity, ANYTHING).kind !== 'allowed') return [];
   const what = `is a cluster admin, and whoever controls the account ${account} decides who that is`;
-  return [warn('foreign-admin', what, takingAway(subject, [ANYTHING, ...READING_SECRETS]))];
+  return [warn('foreign-admin', what, takingAway(context, [ANYTHING, ...READING_SECRETS]))];
 }
 
 /** Takes the policies and groups that allow any of the requests. `view` is within each such policy. */
 function takingAway(
-  { identity, evaluator, access }: Subject,
+  { identity, evaluator, access }: RuleContext,
   requests: readonly Attributes[],
 ): string {
   const allows = (part: Partial<Identity>): boolean =>
@@ -193,8 +194,4 @@ function isEksOwn({ principal, accessEntry, groups }: AwsIdentity): boolean {
 
 function ownGroupsOf({ groups }: Identity): string[] {
   return groups.filter((group) => group && group !== AUTHENTICATED);
-}
-
-function entrySource(principalArn: string): string {
-  return `access-entry/${withoutPath(principalArn).split(':').at(-1)}`;
 }

@@ -1,6 +1,7 @@
 import { type EntryPrincipals, overrideOf } from '../../access/read/overrides.js';
-import { findUnused, gated } from '../../mapping/index-findings.js';
-import { buildIndex, type IndexOptions } from '../../mapping/lookup.js';
+import { gated } from '../../mapping/index-findings.js';
+import { loadMappings } from '../../mapping/load.js';
+import type { IndexOptions } from '../../mapping/lookup.js';
 import { findingAt, type MappingFinding, type Mappings } from '../../mapping/model.js';
 import { checkEntry } from './rules.js';
 
@@ -19,15 +20,15 @@ export function lint(sources: readonly Mappings[], options: LintOptions = {}): M
     .sort((a, b) => rankOf(a) - rankOf(b) || a.line - b.line || a.column - b.column);
 }
 
-function lintSource({ mode, entries, findings }: Mappings, options: LintOptions): MappingFinding[] {
+function lintSource(source: Mappings, options: LintOptions): MappingFinding[] {
   // With the gate on in any case, so that `sso` entries are checked like the rest.
-  const index = buildIndex(entries, { ...options, ssoRoleMatch: true });
-  const all = findings.concat(findUnused(entries, index));
+  const { index, findings } = loadMappings(source, { ...options, ssoRoleMatch: true });
+  const all = [...findings];
   for (const entry of index.winners.values()) {
     if (entry.match === 'sso' && !options.ssoRoleMatch) all.push(gated(entry));
     const override = options.eks && overrideOf(options.eks, entry.subject);
     if (override) all.push(findingAt(entry, 'warning', override.code, override.message));
-    for (const finding of checkEntry(entry, mode)) all.push(finding);
+    for (const finding of checkEntry(entry, source.mode)) all.push(finding);
   }
   return all;
 }

@@ -1,11 +1,8 @@
 import { MAX_FILE_BYTES } from '../../authn/revocation/limits.js';
 import { decodeText } from '../../config/read.js';
-import { IamKubeError } from '../../core/error.js';
-import {
-  type FileOptions,
-  type MappingFile,
-  parseMappingFile,
-} from '../../mapping/formats/any-file.js';
+import { overLimit } from '../../config/read-bytes.js';
+import { type MappingFile, parseMappingFile } from '../../mapping/formats/any-file.js';
+import type { DynamicFileRules } from '../../mapping/formats/dynamic-file.js';
 import { noMappingsIn, readInput } from '../../mapping/formats/read-file.js';
 import { MAX_MAPPING_FILE_BYTES } from '../../mapping/limits.js';
 import { looksLikeList } from '../revocations/list.js';
@@ -29,15 +26,14 @@ const TELLTALE =
  */
 export async function readLintFile(
   path: string,
-  options: FileOptions,
+  options: DynamicFileRules,
   isFound = false,
 ): Promise<LintInput> {
   const file = readInput(path, MAX_FILE_BYTES);
   if (isFound && !TELLTALE.test(decodeText(file.bytes))) throw noMappingsIn(file);
   if (looksLikeList(file)) return { sources: [], lists: [lintListFile(file)], accessEntries: 0 };
   if (file.bytes.length > MAX_MAPPING_FILE_BYTES) {
-    const limit = `${MAX_MAPPING_FILE_BYTES / 1024 / 1024} MiB`;
-    throw new IamKubeError('file-too-large', `${file.path}: is over the limit of ${limit}`);
+    throw overLimit(file.path, MAX_MAPPING_FILE_BYTES);
   }
   const text = decodeText(file.bytes);
   const configs = await lintConfigs(text, file.path);

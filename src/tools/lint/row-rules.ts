@@ -15,19 +15,11 @@ export function ignoredRows(evaluator: AccessEvaluator, flags: ProgramFlags): Li
   const lacking = first ? `; there is no access entry for ${quote(first.subject)}${others}` : '';
   const message = `the cluster's authentication mode is API, so EKS ignores these rows${lacking}`;
 
-  const kubectl = (verb: string, ...args: string[]): string =>
-    commandLine(
-      flags,
-      'kubectl',
-      verb,
-      'configmap',
-      AWS_AUTH.name,
-      '-n',
-      AWS_AUTH.namespace,
-      ...args,
-    );
+  const object = ['configmap', AWS_AUTH.name, '-n', AWS_AUTH.namespace];
+  const save = commandLine(flags, 'kubectl', 'get', ...object, '-o', 'yaml');
+  const remove = commandLine(flags, 'kubectl', 'delete', ...object);
   // Appending keeps any earlier copy.
-  const fix = `${kubectl('get', '-o', 'yaml')} >> aws-auth-${cluster.name}-ignored.yaml && ${kubectl('delete')}`;
+  const fix = `${save} >> aws-auth-${cluster.name}-ignored.yaml && ${remove}`;
   return [warningAt(AWS_AUTH_NAME, 'aws-auth-ignored', message, fix)];
 }
 

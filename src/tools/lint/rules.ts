@@ -125,12 +125,11 @@ function incompleteNode({ username, groups }: Entry): string | undefined {
   // The test is loose, so that it also finds a node entry whose every name was pasted badly.
   if (![username, ...groups].some((name) => /system\W*nodes?(?![\w-])/i.test(name)))
     return undefined;
-  const lacks = [
-    ...(username.startsWith(NODE_USER_PREFIX)
-      ? []
-      : [`a username that starts with ${NODE_USER_PREFIX}`]),
-    ...(groups.includes(NODES) ? [] : [`the group ${NODES}`]),
-  ];
+  const lacks: string[] = [];
+  if (!username.startsWith(NODE_USER_PREFIX)) {
+    lacks.push(`a username that starts with ${NODE_USER_PREFIX}`);
+  }
+  if (!groups.includes(NODES)) lacks.push(`the group ${NODES}`);
   if (lacks.length > 0) {
     return `without ${lacks.join(' and ')}, Kubernetes does not treat this caller as a node`;
   }

@@ -2,7 +2,7 @@
 import type { AccessPicture, IamRoleFacts } from '../../access/model/picture.js';
 import { parseArn } from '../../aws/arn.js';
 import { shellQuote } from '../../aws/credentials/shell-words.js';
-import { evaluateTrust, type TrustResult } from '../../aws/trust-policy/evaluate.js';
+import { evaluateTrust } from '../../aws/trust-policy/evaluate.js';
 import { readTrustPolicy, type Statement, type TrustPolicy } from '../../aws/trust-policy/parse.js';
 import { POD_IDENTITY_SERVICE } from '../../aws/trust-policy/pod-identity.js';
 import {
@@ -19,11 +19,10 @@ import { quote } from '../../core/quote.js';
 import { subjectOf } from '../../workload/setup/names.js';
 import { commandLine, type LintFinding, type ProgramFlags, warningAt } from './finding.js';
 
-/** No trust policy names this account on purpose. */
-const STRANGER = subjectOf({ namespace: 'any-other-namespace', name: 'any-other-name' });
+/** No trust policy names this ServiceAccount, so one that admits it admits them all. */
+const ANY_SUBJECT = subjectOf({ namespace: 'any-other-namespace', name: 'any-other-name' });
 
 interface TrustingRole {
-  readonly name: string;
   readonly arn: string;
   readonly trust: TrustPolicy;
 }
@@ -38,7 +37,12 @@ export function lintTrust(
   const associated = groupBy(workloads.associations, ({ roleArn }) => roleArn);
 
   function irsa(role: TrustingRole, providerArn: string): LintFinding[] {
-    const results = askAsStranger(role, providerArn);
+    const results = audiencesToTry(role.trust).map((audience) =>
+      evaluateTrust(
+        role.trust,
+        webIdentityRequest({ providerArn, subject: ANY_SUBJECT, audience }),
+      ),
+    );
     const unknown = results.find(({ decision }) => decision === 'unknown')?.decidedBy;
     const wide = results
       .filter(({ decision }) => decision === 'allow')
@@ -100,13 +104,7 @@ export function lintTrust(
 function parsed({ arn, trust }: IamRoleFacts): TrustingRole {
   const fail = (_: unknown, fault: string): Error =>
     new IamKubeError('access-unknown', `cannot judge the trust policy of ${quote(arn)}: ${fault}`);
-  return { name: nameOf(arn), arn, trust: readTrustPolicy(trust, fail) };
-}
-
-function askAsStranger({ trust }: TrustingRole, providerArn: string): TrustResult[] {
-  return audiencesToTry(trust).map((audience) =>
-    evaluateTrust(trust, webIdentityRequest({ providerArn, subject: STRANGER, audience })),
-  );
+  return { arn, trust: readTrustPolicy(trust, fail) };
 }
 
 /** The command that adds a condition to these statements, for one of their principals alone. */
@@ -136,7 +134,7 @@ function narrowing(
   });
   const document = JSON.stringify({ ...role.trust.source, Statement });
   const iam = (action: string, ...args: string[]): string =>
-    commandLine(flags, 'aws', 'iam', action, `--role-name=${role.name}`, ...args);
+    commandLine(flags, 'aws', 'iam', action, `--role-name=${nameOf(role.arn)}`, ...args);
   // The shell's credentials may be another account's, which can have a role of the same name.
   const check = `${iam('get-role', '--query=Role.Arn', '--output=text')} | grep -xF ${shellQuote(role.arn)}`;
   return `${check} && ${iam('update-assume-role-policy', '--policy-document', document)}`;

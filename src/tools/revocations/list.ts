@@ -12,17 +12,17 @@ import type { Revocation } from '../../authn/revocation/table.js';
 import type { FileContent } from '../../config/sources.js';
 
 const MAX_FAULTS = 10_000;
-/** With a slip or without. In a manifest it is indented, and so does not match. */
+/** The header, even if it is misspelt. In a manifest it is indented, and so does not match. */
 const HEADER_LIKE = /^iamkube\W?revoc\w*( v\w*)?\s*(#|$)/im;
 
-export interface List {
+export interface ListLines {
   readonly entries: readonly EntryLine[];
   /** A server calls a list with any fault broken. */
   readonly faults: readonly FaultLine[];
 }
 
 /** Holds only the `wanted` entries, since a list may have millions. */
-export function readList(file: FileContent, wanted = (_: EntryLine): boolean => true): List {
+export function readList(file: FileContent, wanted = (_: EntryLine): boolean => true): ListLines {
   const entries: EntryLine[] = [];
   const faults: FaultLine[] = [];
   for (const line of readLines(inUtf8(file))) {
@@ -40,7 +40,7 @@ export function looksLikeList({ bytes }: FileContent): boolean {
   return startsWithEntry || HEADER_LIKE.test(first.trim()) || HEADER_LIKE.test(start);
 }
 
-export interface Edit {
+export interface ListEdit {
   /** The new content, unless nothing is to be written. */
   readonly bytes?: Buffer;
   /** The entries that made an addition needless, or that are removed. */
@@ -53,7 +53,11 @@ export interface Edit {
   readonly isNew?: boolean;
 }
 
-export function withEntry(file: FileContent, { key, cutoffMs }: Revocation, line: string): Edit {
+export function withEntry(
+  file: FileContent,
+  { key, cutoffMs }: Revocation,
+  line: string,
+): ListEdit {
   const list = readList(file, (it) => it.key === key && it.cutoffMs === cutoffMs);
   const faults = list.faults.filter(({ fault }) => fault !== EMPTY);
   if (list.entries.length > 0) return { matches: list.entries, faults };
@@ -68,7 +72,7 @@ export function withEntry(file: FileContent, { key, cutoffMs }: Revocation, line
 }
 
 /** An entry for the same credentials with another `before` stays, so that one can be narrowed. */
-export function withoutEntry(file: FileContent, { key, cutoffMs }: Revocation): Edit {
+export function withoutEntry(file: FileContent, { key, cutoffMs }: Revocation): ListEdit {
   const { entries, faults } = readList(file, (it) => it.key === key);
   const matches = entries.filter((it) => it.cutoffMs === cutoffMs);
   const others = entries.filter((it) => it.cutoffMs !== cutoffMs);

@@ -6,19 +6,19 @@ import { readBytes } from '../../config/read.js';
 import type { FileContent } from '../../config/sources.js';
 import { writeAtomic } from '../../config/write.js';
 import { IamKubeError } from '../../core/error.js';
-import { type Edit, looksLikeList } from './list.js';
+import { type ListEdit, looksLikeList } from './list.js';
 
 export interface ListStore {
   readonly name: string;
   /** Throws if there is no list. */
   read(): Promise<FileContent>;
   /** `change` sees a missing list as an empty one, and may be called several times. */
-  edit(change: (file: FileContent) => Edit): Promise<Edit>;
+  edit(change: (file: FileContent) => ListEdit): Promise<ListEdit>;
 }
 
 export function fileStore(path: string): ListStore {
   const read = (): FileContent => ({ path, bytes: readBytes(path, MAX_FILE_BYTES) });
-  function edit(change: (file: FileContent) => Edit): Edit {
+  function edit(change: (file: FileContent) => ListEdit): ListEdit {
     const file = existsSync(path) ? read() : { path, bytes: Buffer.of() };
     const result = change(file);
     // A mistyped path must not put an entry into some other file.
