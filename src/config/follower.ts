@@ -98,7 +98,7 @@ export class Follower<Input, Value> implements SourceState {
 
   /**
    * Takes each failed attempt to read the cluster. While the API server is down, the value stays.
-   * One that refuses us is up, and others can edit unseen, so soon the source counts as unreadable.
+   * After a 401 or 403 others can still edit the source unseen, so soon it counts as unreadable.
    */
   unreachable(error: unknown): void {
     if (this.#withdrawn) return;

@@ -76,7 +76,7 @@ export class Sources {
 
 interface Reading {
   readonly files: readonly FileContent[];
-  /** Why the first file that could not be read could not. */
+  /** The error of the first file that could not be read. */
   readonly error: unknown;
   /** Equal for equal readings, so that a file that is only touched is not parsed again. */
   readonly digest: string;

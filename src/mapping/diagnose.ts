@@ -1,15 +1,13 @@
 import type { AwsIdentity } from '../aws/identity.js';
 import type { Refusal } from '../core/verdict.js';
 import { type IndexOptions, MappingIndex } from './lookup.js';
-import { findEntry, type Mapped, mapIdentity, type PrivateDnsResolver } from './mapper.js';
+import { findEntry, type Mapped, mapIdentity } from './mapper.js';
 import type { Entry, Mappings } from './model.js';
 import { type NearestMiss, nearestMiss } from './nearest-miss.js';
 import { describeDifference, findUpstream } from './upstream.js';
 
 export interface DiagnoseOptions extends IndexOptions {
   reservedPrefixes?: readonly string[];
-  /** Default: leaves `{{EC2PrivateDNSName}}` in the result, unfilled. */
-  resolvePrivateDns?: PrivateDnsResolver;
 }
 
 export interface Diagnosis {
@@ -29,14 +27,15 @@ export async function diagnose(
   sources: readonly Mappings[],
   options: DiagnoseOptions = {},
 ): Promise<Diagnosis> {
-  const { reservedPrefixes, resolvePrivateDns = async () => '{{EC2PrivateDNSName}}' } = options;
+  const { reservedPrefixes } = options;
   const backends = sources.map(({ mode, entries }) => {
     return { mode, reservedPrefixes, index: new MappingIndex(entries, options) };
   });
   const hit = findEntry(identity, backends);
   const upstreamEntry = findUpstream(identity, sources, options);
   const mode = hit?.backend.mode ?? 'EKSConfigMap';
-  const result = await mapIdentity(identity, backends, resolvePrivateDns);
+  // EC2 is not asked, so its placeholder stays in the result.
+  const result = await mapIdentity(identity, backends, async () => '{{EC2PrivateDNSName}}');
   // A refusal for a dead entry names that entry itself.
   const isExplained = hit
     ? hit.entry.match !== 'account'

@@ -8,9 +8,10 @@ clusters: [{name: dev, cluster: {server: "https://127.0.0.1:1", tls-server-name:
 contexts: [{name: dev, context: {cluster: dev}}]`;
 
 test('a pod uses the files of its ServiceAccount', () => {
-  expect(inClusterContext({ ...POD, KUBERNETES_SERVICE_HOST: '::1' }, '/sa')).toMatchObject({
-    cluster: { server: 'https://[::1]:6443', 'certificate-authority': '/sa/ca.crt' },
-    user: { tokenFile: '/sa/token' },
+  const dir = '/var/run/secrets/kubernetes.io/serviceaccount';
+  expect(inClusterContext({ ...POD, KUBERNETES_SERVICE_HOST: '::1' })).toMatchObject({
+    cluster: { server: 'https://[::1]:6443', 'certificate-authority': `${dir}/ca.crt` },
+    user: { tokenFile: `${dir}/token` },
   });
   expect(inClusterContext({ KUBERNETES_SERVICE_HOST: '127.0.0.1' })).toBeUndefined();
 });

@@ -7,7 +7,7 @@ import { type KubeContext, type KubeconfigOptions, kubeconfigPaths, loadContext 
 const ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** The pod's own ServiceAccount, or undefined outside a pod. */
-export function inClusterContext(env: Env, accountDir = ACCOUNT_DIR): KubeContext | undefined {
+export function inClusterContext(env: Env): KubeContext | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = env;
   if (!host || !port) return undefined;
   return {
@@ -15,11 +15,11 @@ export function inClusterContext(env: Env, accountDir = ACCOUNT_DIR): KubeContex
     namespace: 'default',
     cluster: {
       server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-      'certificate-authority': `${accountDir}/ca.crt`,
+      'certificate-authority': `${ACCOUNT_DIR}/ca.crt`,
     },
-    user: { tokenFile: `${accountDir}/token` },
+    user: { tokenFile: `${ACCOUNT_DIR}/token` },
     userName: 'in-cluster',
-    file: `${accountDir}/token`,
+    file: `${ACCOUNT_DIR}/token`,
   };
 }
 

@@ -45,7 +45,7 @@ export class Backends {
     const { modes, modeFile } = options;
     try {
       if (modeFile) {
-        // The config file's guards follow its edits even while its mappings are not in use.
+        // Edits to reserved prefixes and scrubbed accounts apply even while this backend is not in use.
         this.#start(['MountedFile']);
         const [start, use] = [this.#start.bind(this), this.#use.bind(this)];
         this.#modeFile = followModeFile(modeFile, { ...options, start, use });

@@ -44,7 +44,7 @@ export function followModeFile(path: string, options: ModeFileOptions): SourceSt
     whileBroken(current, [file] = []) {
       observer?.onSourceFault?.('ModeFile', 'broken');
       const named = modesNamedIn(file ? decodeText(file.bytes) : '');
-      // A file that names no backend has no say, but may not switch a configured one back on.
+      // If the file names no backend, the configured ones count. None is ever switched back on.
       const kept = (named.length > 0 ? named : configured).filter(
         (it) => !switchedOff.includes(it),
       );
