@@ -23,7 +23,7 @@ export interface LoadedMappings {
   readonly brokenSections: readonly Section[];
   /** How many last good entries stand in for the broken sections. */
   readonly kept: number;
-  /** Last good entries that a broken file no longer names. Their callers match no other entry. */
+  /** Last good entries that a broken file no longer names. Nothing may take their place. */
   readonly withdrawn: readonly Entry[];
   readonly indexIfWhole: MappingIndex | undefined;
 }
