@@ -1,7 +1,9 @@
 // Which pods a cluster's Fargate profiles take.
 import { DescribeFargateProfileCommand, paginateListFargateProfiles } from '@aws-sdk/client-eks';
 import { present } from './eks-client.js';
-import { type AssociationApi, unlessGone } from './pod-identity.js';
+import { ifExists } from './iam-client.js';
+import type { AssociationApi } from './pod-identity.js';
+import { allPages } from './replies.js';
 
 /** Its namespace, and the keys and values of its labels, may hold `*` and `?`. */
 export interface FargateSelector {
@@ -14,13 +16,13 @@ export async function fargateSelectors({
   cluster: { name: clusterName },
   client,
 }: AssociationApi): Promise<FargateSelector[]> {
-  const profiles: string[] = [];
-  for await (const page of paginateListFargateProfiles({ client }, { clusterName })) {
-    profiles.push(...present(page.fargateProfileNames, 'the Fargate profiles'));
-  }
+  const profiles = await allPages(
+    paginateListFargateProfiles({ client }, { clusterName }),
+    (page) => present(page.fargateProfileNames, 'the Fargate profiles'),
+  );
   async function selectorsOf(profile: string): Promise<FargateSelector[]> {
     const command = new DescribeFargateProfileCommand({ clusterName, fargateProfileName: profile });
-    const reply = await unlessGone(client.send(command));
+    const reply = await ifExists(client.send(command));
     const selectors = reply ? present(reply.fargateProfile, 'the Fargate profile').selectors : [];
     return (selectors ?? []).map(({ namespace = '*', labels = {} }) => ({
       profile,

@@ -5,7 +5,7 @@ import { printable } from '../core/quote.js';
 import { parseArn } from './arn.js';
 import { clientConfig, describeAwsError } from './client-config.js';
 import type { AwsContext } from './credentials/resolve.js';
-import { createPacer } from './pacing.js';
+import { actionOf, createPacer } from './pacing.js';
 
 /** IAM allows few calls a second, and a large plan makes many. */
 const MIN_ATTEMPTS = 6;
@@ -22,18 +22,15 @@ export function createIam(aws: AwsContext): IAMClient {
   const iam = new IAMClient({ ...config, maxAttempts: Math.max(config.maxAttempts, MIN_ATTEMPTS) });
   const paced = createPacer(MAX_IN_FLIGHT);
   iam.middlewareStack.add(
-    (next, { commandName = '' }) =>
-      async (args) => {
-        const action = commandName.replace(/Command$/, '');
-        const reply = await paced(action, () => next(args)).catch((cause: unknown) =>
-          fail(`iam:${action}`, cause),
-        );
-        // The SDK reads any other page as a result with no fields, which would mean "there is none".
-        const isEmpty = Object.keys(reply.output).every((key) => key === '$metadata');
-        if (isEmpty && /^(Get|List)/.test(action))
-          fail(`iam:${action}`, new Error('the reply holds no result'));
-        return reply;
-      },
+    (next, context) => async (args) => {
+      const action = actionOf('iam', context);
+      const reply = await paced(action, () => next(args)).catch((cause) => fail(action, cause));
+      // The SDK reads any other page as a result with no fields, which would mean "there is none".
+      const isEmpty = Object.keys(reply.output).every((key) => key === '$metadata');
+      if (isEmpty && /:(Get|List)/.test(action))
+        fail(action, new Error('the reply holds no result'));
+      return reply;
+    },
     { step: 'initialize' },
   );
   return iam;
@@ -64,13 +61,19 @@ export function isAccessDenied(error: unknown): boolean {
 }
 
 /** For a read that only finds a fault sooner. Undefined if the caller may not make it. */
-export async function unlessDenied<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isAccessDenied(error)) return undefined;
+export function unlessDenied<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) =>
+    isAccessDenied(error) ? undefined : Promise.reject(error),
+  );
+}
+
+/** Undefined if IAM or EKS has no such resource. */
+export function ifExists<T>(call: Promise<T>): Promise<T | undefined> {
+  return call.catch((error: unknown) => {
+    const code = awsCodeOf(error);
+    if (code === 'NoSuchEntity' || code === 'ResourceNotFound') return undefined;
     throw error;
-  }
+  });
 }
 
 /** Throws an SDK error as ours. `call` is the IAM action, so the message says what to allow. */

@@ -6,7 +6,7 @@ import {
   paginateListRoles,
   paginateListUsers,
 } from '@aws-sdk/client-iam';
-import { ifExists } from './iam.js';
+import { ifExists } from './iam-client.js';
 
 const MAX_SINGLE_LOOKUPS = 5;
 

@@ -13,7 +13,8 @@ import {
   type Role,
 } from '@aws-sdk/client-iam';
 import { type JsonObject, parseJsonObject } from '../core/json.js';
-import { awsCodeOf } from './iam-client.js';
+import { ifExists } from './iam-client.js';
+import { allPages } from './replies.js';
 import { parseTrustPolicy, type TrustPolicy } from './trust-policy/parse.js';
 
 export interface IamRole {
@@ -24,6 +25,9 @@ export interface IamRole {
   readonly tags: ReadonlyMap<string, string>;
   readonly boundaryArn?: string;
 }
+
+/** A role as IAM lists it, which is without its tags. */
+export type ListedRole = Pick<IamRole, 'name' | 'trust'>;
 
 export interface OidcProvider {
   readonly arn: string;
@@ -44,18 +48,11 @@ export async function getRole(iam: IAMClient, RoleName: string): Promise<IamRole
 }
 
 /** Every role of the account whose trust policy holds one of the given texts. */
-export async function findRoles(
-  iam: IAMClient,
-  ...texts: string[]
-): Promise<Pick<IamRole, 'name' | 'arn' | 'trust'>[]> {
+export async function findRoles(iam: IAMClient, ...texts: string[]): Promise<ListedRole[]> {
   const found = (await listRoles(iam)).filter((role) =>
     texts.some((text) => trustText(role).includes(text)),
   );
-  return found.map((role) => ({
-    name: role.RoleName ?? '',
-    arn: role.Arn ?? '',
-    trust: trustOf(role),
-  }));
+  return found.map((role) => ({ name: role.RoleName ?? '', trust: trustOf(role) }));
 }
 
 /** Every role of the account, with its trust policy as IAM has it. */
@@ -68,20 +65,14 @@ export async function listTrustDocuments(
   }));
 }
 
-export async function attachedPolicyArns(iam: IAMClient, RoleName: string): Promise<string[]> {
-  const arns: string[] = [];
-  for await (const page of paginateListAttachedRolePolicies({ client: iam }, { RoleName })) {
-    arns.push(...(page.AttachedPolicies ?? []).map(({ PolicyArn = '' }) => PolicyArn));
-  }
-  return arns;
+export function attachedPolicyArns(iam: IAMClient, RoleName: string): Promise<string[]> {
+  const pages = paginateListAttachedRolePolicies({ client: iam }, { RoleName });
+  return allPages(pages, (page) => page.AttachedPolicies?.map((it) => it.PolicyArn ?? '') ?? []);
 }
 
-export async function inlinePolicyNames(iam: IAMClient, RoleName: string): Promise<string[]> {
-  const names: string[] = [];
-  for await (const page of paginateListRolePolicies({ client: iam }, { RoleName })) {
-    names.push(...(page.PolicyNames ?? []));
-  }
-  return names;
+export function inlinePolicyNames(iam: IAMClient, RoleName: string): Promise<string[]> {
+  const pages = paginateListRolePolicies({ client: iam }, { RoleName });
+  return allPages(pages, (page) => page.PolicyNames ?? []);
 }
 
 export async function getInlinePolicy(
@@ -114,12 +105,8 @@ export async function trustPolicyQuota(iam: IAMClient): Promise<number | undefin
   return (await iam.send(new GetAccountSummaryCommand({}))).SummaryMap?.AssumeRolePolicySizeQuota;
 }
 
-async function listRoles(iam: IAMClient): Promise<Role[]> {
-  const roles: Role[] = [];
-  for await (const page of paginateListRoles({ client: iam, pageSize: 1000 }, {})) {
-    roles.push(...(page.Roles ?? []));
-  }
-  return roles;
+function listRoles(client: IAMClient): Promise<Role[]> {
+  return allPages(paginateListRoles({ client, pageSize: 1000 }, {}), (page) => page.Roles ?? []);
 }
 
 function trustOf(role: Role): TrustPolicy {
@@ -133,13 +120,4 @@ function trustText(role: Role): string {
 /** IAM percent-encodes policies, and the SDK leaves them so. Its stand-ins may send plain JSON. */
 function decodePolicy(text: string): string {
   return text.trimStart().startsWith('{') ? text : decodeURIComponent(text);
-}
-
-export async function ifExists<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (awsCodeOf(error) === 'NoSuchEntity') return undefined;
-    throw error;
-  }
 }

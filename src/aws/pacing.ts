@@ -41,6 +41,11 @@ export function createPacer(
   return (action, call) => limiter.run(() => patiently(action, call));
 }
 
+/** The IAM action of the call that a middleware sees, such as `eks:ListClusters`. */
+export function actionOf(service: string, { commandName = '' }: { commandName?: string }): string {
+  return `${service}:${commandName.replace(/Command$/, '')}`;
+}
+
 function isThrottling(error: unknown): boolean {
   const { name, $metadata } = error as Error & { $metadata?: { httpStatusCode?: number } };
   return $metadata?.httpStatusCode === 429 || /^Throttl/.test(name);

@@ -12,7 +12,8 @@ import {
   UpdatePodIdentityAssociationCommand,
 } from '@aws-sdk/client-eks';
 import { present } from './eks-client.js';
-import { awsCodeOf } from './iam-client.js';
+import { ifExists } from './iam-client.js';
+import { allPages } from './replies.js';
 
 export const AGENT_ADDON = 'eks-pod-identity-agent';
 
@@ -51,16 +52,13 @@ export interface Association extends AssociationSummary, AssociationSettings {
   readonly modifiedAt?: Date;
 }
 
-export async function listAssociations(
+export function listAssociations(
   { cluster, client }: AssociationApi,
   { namespace, serviceAccount }: Partial<AssociationKey> = {},
 ): Promise<AssociationSummary[]> {
   const input = { clusterName: cluster.name, namespace, serviceAccount };
-  const found: AssociationSummary[] = [];
-  for await (const page of paginateListPodIdentityAssociations({ client, pageSize: 100 }, input)) {
-    found.push(...present(page.associations, 'the associations').map(summaryOf));
-  }
-  return found;
+  const pages = paginateListPodIdentityAssociations({ client, pageSize: 100 }, input);
+  return allPages(pages, (page) => present(page.associations, 'the associations').map(summaryOf));
 }
 
 export async function describeAssociation(
@@ -68,7 +66,7 @@ export async function describeAssociation(
   associationId: string,
 ): Promise<Association | undefined> {
   const input = { clusterName: cluster.name, associationId };
-  const reply = await unlessGone(client.send(new DescribePodIdentityAssociationCommand(input)));
+  const reply = await ifExists(client.send(new DescribePodIdentityAssociationCommand(input)));
   return reply && associationOf(reply.association);
 }
 
@@ -121,7 +119,7 @@ export async function deleteAssociation(
   associationId: string,
 ): Promise<void> {
   const input = { clusterName: cluster.name, associationId };
-  await unlessGone(client.send(new DeletePodIdentityAssociationCommand(input)));
+  await ifExists(client.send(new DeletePodIdentityAssociationCommand(input)));
 }
 
 /** Such as `ACTIVE`. Undefined if the cluster lacks the add-on, though Helm may have installed the agent. */
@@ -130,7 +128,7 @@ export async function agentAddonStatus({
   client,
 }: AssociationApi): Promise<string | undefined> {
   const command = new DescribeAddonCommand({ clusterName: cluster.name, addonName: AGENT_ADDON });
-  const reply = await unlessGone(client.send(command));
+  const reply = await ifExists(client.send(command));
   return reply && present(reply.addon?.status, "the add-on's status");
 }
 
@@ -157,13 +155,4 @@ function associationOf(value: PodIdentityAssociation | undefined): Association {
     createdAt: reply.createdAt,
     modifiedAt: reply.modifiedAt,
   };
-}
-
-export async function unlessGone<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (awsCodeOf(error) === 'ResourceNotFound') return undefined;
-    throw error;
-  }
 }

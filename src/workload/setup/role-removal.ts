@@ -5,7 +5,13 @@ import {
   DetachRolePolicyCommand,
   paginateListInstanceProfilesForRole,
 } from '@aws-sdk/client-iam';
-import { attachedPolicyArns, getRole, type IamRole, inlinePolicyNames } from '../../aws/iam.js';
+import {
+  attachedPolicyArns,
+  getRole,
+  type IamRole,
+  inlinePolicyNames,
+  type ListedRole,
+} from '../../aws/iam.js';
 import type { TrustPolicy } from '../../aws/trust-policy/parse.js';
 import { IamKubeError } from '../../core/error.js';
 import type { Plan } from '../../core/plan.js';
@@ -22,9 +28,6 @@ import { planEach } from './plan-each.js';
 import type { Target } from './target.js';
 import { trustChange } from './trust-change.js';
 import { grantFinder, hasGrant, type Trustee, withoutGrant } from './trust-edit.js';
-
-/** A role as IAM lists it. */
-export type ListedRole = Pick<IamRole, 'name' | 'trust'>;
 
 export interface RoleRemoval<Grant extends ServiceAccountName> {
   readonly trustee: Trustee<Grant>;

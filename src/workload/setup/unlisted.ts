@@ -1,8 +1,8 @@
 // `delete --only-missing`: the accounts that iamkube has set up and that a file does not list.
+import type { ListedRole } from '../../aws/iam.js';
 import type { Plan } from '../../core/plan.js';
 import { type Filters, isSelected } from './filter.js';
 import { keyOf, type ServiceAccountName } from './names.js';
-import type { ListedRole } from './role-removal.js';
 import { grantedAccounts, type Trustee, unlistedFinder } from './trust-edit.js';
 
 /** The VPC CNI's account. eksctl gives it a role unasked, so config files seldom list it. */

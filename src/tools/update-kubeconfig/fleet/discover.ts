@@ -6,6 +6,7 @@ import { type EksCluster, eksClusterOf } from '../../../aws/eks.js';
 import { createEks, present } from '../../../aws/eks-client.js';
 import { awsCodeOf } from '../../../aws/iam-client.js';
 import { createPacer } from '../../../aws/pacing.js';
+import { allPages } from '../../../aws/replies.js';
 import { codeOf, IamKubeError } from '../../../core/error.js';
 import { quote } from '../../../core/quote.js';
 import { whyNotReady } from '../entries.js';
@@ -109,11 +110,8 @@ async function askInTurn<T>(
 }
 
 async function listNames(client: EKSClient): Promise<Set<string>> {
-  const names = new Set<string>();
-  for await (const page of paginateListClusters({ client, pageSize: 100 }, {})) {
-    for (const name of present(page.clusters, 'clusters')) names.add(name);
-  }
-  return names;
+  const pages = paginateListClusters({ client, pageSize: 100 }, {});
+  return new Set(await allPages(pages, (page) => present(page.clusters, 'clusters')));
 }
 
 async function describe(client: EKSClient, name: string): Promise<EksCluster> {

@@ -3,7 +3,7 @@ import { AwsConfig } from '../../../aws/credentials/config.js';
 import { endpointParamsOf } from '../../../aws/credentials/endpoints.js';
 import type { AwsSettings } from '../../../aws/credentials/settings.js';
 import type { AwsCredentials } from '../../../aws/identity.js';
-import { type AssignedAccount, Assignments } from '../../../aws/sso/assignments.js';
+import { type AssignedAccount, openAssignments } from '../../../aws/sso/assignments.js';
 import type { SsoSession } from '../../../aws/sso/session.js';
 import { IamKubeError } from '../../../core/error.js';
 import { groupBy } from '../../../core/group-by.js';
@@ -25,7 +25,7 @@ export async function ssoAccounts(
 ): Promise<AccountSource> {
   const config = new AwsConfig(settings);
   const params = endpointParamsOf(config);
-  const portal = await Assignments.open(config, session);
+  const portal = await openAssignments(config, session);
   const listed = await portal.accounts().catch((error: unknown) => {
     portal.close();
     throw error;
