@@ -1,8 +1,7 @@
 // aws-iam-authenticator and Terraform's AWS provider find credentials with the Go SDK, which ranks
 // their sources otherwise than the AWS CLI and iamkube do. This follows resolveCredentialChain in
 // aws-sdk-go-v2/config.
-import type { Env } from '../core/env.js';
-import { IS_WINDOWS } from '../core/env.js';
+import { type Env, IS_WINDOWS } from '../core/env.js';
 import { IamKubeError } from '../core/error.js';
 import { quote } from '../core/quote.js';
 import { AwsConfig } from './credentials/config.js';

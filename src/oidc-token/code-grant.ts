@@ -2,7 +2,8 @@
 // must carry our `state`, is worthless without the PKCE verifier, and must give our nonce.
 import * as client from 'openid-client';
 import { listenForCallback } from '../http/browser/callback.js';
-import { type Grant, withDeadline } from './grant.js';
+import { withDeadline } from '../http/browser/deadline.js';
+import type { OidcGrantFlow } from './grant.js';
 import type { Issuer, TokenReply } from './issuer.js';
 
 interface Authorization {
@@ -11,7 +12,7 @@ interface Authorization {
 }
 
 /** The authorization code grant, with the browser coming back to this machine. */
-export const browserGrant: Grant = async (issuer, person, signal) => {
+export const browserGrant: OidcGrantFlow = async (issuer, person, signal) => {
   const { addresses, redirectUrl, nextUrl, timeoutMs } = issuer.settings.grant;
   const state = client.randomState();
   const path = redirectUrl ? new URL(redirectUrl).pathname : '/';
@@ -28,7 +29,7 @@ export const browserGrant: Grant = async (issuer, person, signal) => {
 };
 
 /** The same grant, with the person copying the code from the issuer's page. */
-export const keyboardGrant: Grant = async (issuer, person, signal) => {
+export const keyboardGrant: OidcGrantFlow = async (issuer, person, signal) => {
   const state = client.randomState();
   const { url, exchange } = await authorize(issuer, state, issuer.settings.grant.redirectUrl ?? '');
   person.show({ url });

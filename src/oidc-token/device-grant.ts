@@ -1,14 +1,15 @@
 // The device authorization grant (RFC 8628), for a browser that cannot reach this machine.
 import * as client from 'openid-client';
 import { IamKubeError } from '../core/error.js';
+import { withDeadline } from '../http/browser/deadline.js';
 import { hasCode } from './faults.js';
-import { type Grant, withDeadline } from './grant.js';
+import type { OidcGrantFlow } from './grant.js';
 
 /** A person may be half way through the login, so a passing outage does not end it. */
 const MAX_FAULTS = 5;
 const MAX_LIFE_SECONDS = 3600;
 
-export const deviceGrant: Grant = async (issuer, person, signal) => {
+export const deviceGrant: OidcGrantFlow = async (issuer, person, signal) => {
   const { issuerUrl, scopes } = issuer.settings;
   if (!issuer.metadata.device_authorization_endpoint) {
     const message = `${issuerUrl} offers no device codes; use --grant-type=authcode`;

@@ -2,14 +2,14 @@ import { IamKubeError } from '../core/error.js';
 import { browserGrant, keyboardGrant } from './code-grant.js';
 import { deviceGrant } from './device-grant.js';
 import { hasCode } from './faults.js';
-import type { Grant, Person } from './grant.js';
+import type { OidcGrantFlow, Person } from './grant.js';
 import { Issuer } from './issuer.js';
 import { loginFrom } from './lifetime.js';
 import type { GrantSettings, OidcSettings } from './settings.js';
 import { LoginStore, type SavedLogin } from './store.js';
 
 /** Only asking tells whether the issuer lets this client use a device code. */
-const deviceOrBrowserGrant: Grant = async (issuer, person, signal) => {
+const deviceOrBrowserGrant: OidcGrantFlow = async (issuer, person, signal) => {
   let hasStarted = false;
   const show: Person['show'] = (prompt) => {
     hasStarted = true;
@@ -23,7 +23,7 @@ const deviceOrBrowserGrant: Grant = async (issuer, person, signal) => {
   }
 };
 
-const GRANTS: Readonly<Record<GrantSettings['type'], Grant>> = {
+const GRANTS: Readonly<Record<GrantSettings['type'], OidcGrantFlow>> = {
   auto: deviceOrBrowserGrant,
   authcode: browserGrant,
   'authcode-keyboard': keyboardGrant,

@@ -23,7 +23,7 @@ export interface TokenEntry {
   environmentHash?: string;
 }
 
-interface Miss {
+interface CacheMiss {
   clusterId: string;
   settings: AwsSettings;
   mode: CacheMode;
@@ -31,7 +31,7 @@ interface Miss {
   key: unknown;
 }
 
-export async function issueAndStore(miss: Miss, fullLife: boolean): Promise<TokenEntry> {
+export async function issueAndStore(miss: CacheMiss, fullLife: boolean): Promise<TokenEntry> {
   const { clusterId, settings, mode, folder, key } = miss;
   const { env, now = Date.now } = settings;
   try {

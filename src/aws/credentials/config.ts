@@ -26,6 +26,10 @@ export function fromEnv(env: Env, ...names: string[]): Setting | undefined {
   return from ? { value: env[from] ?? '', from } : undefined;
 }
 
+export function invalidProfile({ from }: Setting, message: string): IamKubeError {
+  return new IamKubeError('profile-invalid', `${from}: ${message}`);
+}
+
 export class AwsConfig {
   readonly settings: AwsSettings;
   readonly files: InputFiles;
@@ -65,11 +69,11 @@ export class AwsConfig {
     );
   }
 
-  section(kind: 'sso-session' | 'services', { value: name, from }: Setting): IniSection {
-    const section = find(this.#config, `${kind} ${name}`);
+  section(kind: 'sso-session' | 'services', name: Setting): IniSection {
+    const section = find(this.#config, `${kind} ${name.value}`);
     if (section) return section;
-    const message = `${from}: the config file has no ${kind} section named ${quote(name)}; add it`;
-    throw new IamKubeError('profile-invalid', message);
+    const message = `the config file has no ${kind} section named ${quote(name.value)}; add it`;
+    throw invalidProfile(name, message);
   }
 
   /** The names of the config file's sections of one kind. */

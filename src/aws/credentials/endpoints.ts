@@ -2,7 +2,7 @@
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { partitionOfRegion } from '../partitions.js';
-import { type AwsConfig, fromEnv } from './config.js';
+import { type AwsConfig, fromEnv, invalidProfile } from './config.js';
 import { nestedValue, type Setting } from './ini.js';
 
 export interface EndpointParams {
@@ -46,7 +46,7 @@ export function endpointOf(config: AwsConfig, service: string): string | undefin
     ? { value: given, from: `the ${service} endpoint` }
     : configuredEndpoint(config, service);
   if (!setting || /^https?:$/.test(URL.parse(setting.value)?.protocol ?? '')) return setting?.value;
-  throw new IamKubeError('profile-invalid', `${setting.from}: expected an http or https URL`);
+  throw invalidProfile(setting, 'expected an http or https URL');
 }
 
 function configuredEndpoint(config: AwsConfig, service: string): Setting | undefined {

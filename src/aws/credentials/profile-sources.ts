@@ -6,7 +6,7 @@ import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { hexDigest } from '../hash.js';
 import { profileSsoSession, type SsoSession, ssoSetting } from '../sso/session.js';
-import { type AwsConfig, fromEnv, type Profile } from './config.js';
+import { type AwsConfig, fromEnv, invalidProfile, type Profile } from './config.js';
 import { documentIn, textIn } from './document.js';
 import type { IniSection, Setting } from './ini.js';
 import type { WebIdentitySettings } from './settings.js';
@@ -27,10 +27,6 @@ export function profileSource(
     credentialProcess(profile) ??
     sectionKeys(profile.inConfigFile, `profile ${quote(profile.name)}`)
   );
-}
-
-export function invalidProfile({ from }: Setting, message: string): IamKubeError {
-  return new IamKubeError('profile-invalid', `${from}: ${message}`);
 }
 
 export function sectionKeys(

@@ -5,16 +5,10 @@ import type { Env } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { namedSsoSession } from '../sso/session.js';
-import { type AwsConfig, fromEnv, type Profile } from './config.js';
+import { type AwsConfig, fromEnv, invalidProfile, type Profile } from './config.js';
 import { expandPath } from './environment.js';
 import { parseIni, type Setting } from './ini.js';
-import {
-  invalidProfile,
-  profileSource,
-  sectionKeys,
-  ssoSource,
-  webIdentity,
-} from './profile-sources.js';
+import { profileSource, sectionKeys, ssoSource, webIdentity } from './profile-sources.js';
 import type { RoleSettings } from './settings.js';
 import { type CredentialSource, keyText, parseExpiration } from './source.js';
 

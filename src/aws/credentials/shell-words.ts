@@ -1,5 +1,4 @@
-import type { Env } from '../../core/env.js';
-import { IS_WINDOWS } from '../../core/env.js';
+import { type Env, IS_WINDOWS } from '../../core/env.js';
 
 const PIECE = /([ \t\r\n]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^ \t\r\n'"\\]+)/gsy;
 

@@ -1,8 +1,9 @@
 // The device authorization grant (RFC 8628), for a browser that cannot reach this machine.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateTokenCommand, StartDeviceAuthorizationCommand } from '@aws-sdk/client-sso-oidc';
+import { IamKubeError } from '../../core/error.js';
 import { isRefusal } from '../client-config.js';
-import { denied, type Grant, notApprovedInTime } from './grant.js';
+import { denied, NOT_APPROVED_IN_TIME, type SsoGrantFlow } from './grant.js';
 
 const GRANT_TYPE = 'urn:ietf:params:oauth:grant-type:device_code';
 const DEFAULT_INTERVAL_SECONDS = 5;
@@ -11,7 +12,7 @@ const SLOW_DOWN_MS = 5000;
 /** A person may be half way through the login, so a passing outage does not end it. */
 const MAX_FAULTS_IN_A_ROW = 3;
 
-export const deviceCodeGrant: Grant = async ({ oidc, client, startUrl, signal, prompt }) => {
+export const deviceCodeGrant: SsoGrantFlow = async ({ oidc, client, startUrl, signal, prompt }) => {
   const started = await oidc.send(new StartDeviceAuthorizationCommand({ ...client, startUrl }));
   const { deviceCode, userCode, verificationUri, verificationUriComplete } = started;
   const url = verificationUriComplete ?? verificationUri;
@@ -35,5 +36,5 @@ export const deviceCodeGrant: Grant = async ({ oidc, client, startUrl, signal, p
       else if (isRefusal(error) || ++faults >= MAX_FAULTS_IN_A_ROW) throw error;
     }
   }
-  throw notApprovedInTime();
+  throw new IamKubeError('login-failed', NOT_APPROVED_IN_TIME);
 };

@@ -17,11 +17,9 @@ export interface GrantContext {
   prompt(prompt: LoginPrompt): void;
 }
 
-export type Grant = (context: GrantContext) => Promise<CreateTokenResponse>;
+export type SsoGrantFlow = (context: GrantContext) => Promise<CreateTokenResponse>;
 
-export function notApprovedInTime(): IamKubeError {
-  return new IamKubeError('login-failed', 'the login was not approved in time; try again');
-}
+export const NOT_APPROVED_IN_TIME = 'the login was not approved in time; try again';
 
 export function denied(): IamKubeError {
   return new IamKubeError('login-failed', 'the login was denied in the browser');

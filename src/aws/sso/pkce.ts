@@ -5,19 +5,18 @@ import { CreateTokenCommand, type SSOOIDCClient } from '@aws-sdk/client-sso-oidc
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { listenForCallback } from '../../http/browser/callback.js';
-import { denied, type Grant, notApprovedInTime } from './grant.js';
+import { withDeadline } from '../../http/browser/deadline.js';
+import { denied, NOT_APPROVED_IN_TIME, type SsoGrantFlow } from './grant.js';
 
 /** Registered with no port. Each login adds the port that it was given. */
 export const REDIRECT_URI = 'http://127.0.0.1/oauth/callback';
 const WAIT_MS = 10 * 60_000;
 
-export const pkceGrant: Grant = async ({ oidc, client, scopes, signal, prompt }) => {
+export const pkceGrant: SsoGrantFlow = async ({ oidc, client, scopes, signal, prompt }) => {
   const state = randomBytes(32).toString('base64url');
   const codeVerifier = randomBytes(48).toString('base64url');
   const redirect = new URL(REDIRECT_URI);
   const callback = await listenForCallback({ path: redirect.pathname, state });
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(notApprovedInTime()), WAIT_MS);
   try {
     redirect.port = `${callback.port}`;
     const query = new URLSearchParams({
@@ -32,11 +31,10 @@ export const pkceGrant: Grant = async ({ oidc, client, scopes, signal, prompt })
     });
     prompt({ url: `${await originOf(oidc)}/authorize?${`${query}`.replaceAll('+', '%20')}` });
 
-    const code = codeIn(await callback.wait(AbortSignal.any([signal, late.signal])));
+    const code = codeIn(await withDeadline(WAIT_MS, signal, callback.wait, NOT_APPROVED_IN_TIME));
     const input = { ...client, code, codeVerifier, redirectUri: redirect.href };
     return await oidc.send(new CreateTokenCommand({ ...input, grantType: 'authorization_code' }));
   } finally {
-    clearTimeout(timer);
     callback.close();
   }
 };

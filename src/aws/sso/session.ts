@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Env, homeOf } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
-import type { AwsConfig, Profile } from '../credentials/config.js';
+import { type AwsConfig, invalidProfile, type Profile } from '../credentials/config.js';
 import type { IniSection, Setting } from '../credentials/ini.js';
 import { hexDigest } from '../hash.js';
 import { partitionOfRegion } from '../partitions.js';
@@ -50,9 +50,8 @@ export function namedSsoSession(config: AwsConfig, name: Setting): SsoSession {
   const required = (key: string): string => {
     const value = keys.get(key)?.value;
     if (value) return value;
-    const { from } = [...keys.values()][0] ?? name;
-    const message = `${from}: sso-session ${quote(name.value)} lacks ${key}; add it`;
-    throw new IamKubeError('profile-invalid', message);
+    const firstLine = [...keys.values()][0] ?? name;
+    throw invalidProfile(firstLine, `sso-session ${quote(name.value)} lacks ${key}; add it`);
   };
   const place = { startUrl: required('sso_start_url'), region: required('sso_region') };
   if (!partitionOfRegion(place.region)) {
@@ -73,13 +72,11 @@ export function ssoSetting(
   const own = keys.get(key);
   const shared = sessionName && config.section('sso-session', sessionName).get(key);
   if (own && shared && own.value !== shared.value) {
-    const message = `${own.from}: ${key} differs from that of ${shared.from}; remove one of them`;
-    throw new IamKubeError('profile-invalid', message);
+    throw invalidProfile(own, `${key} differs from that of ${shared.from}; remove one of them`);
   }
   const value = (own ?? shared)?.value;
   if (value) return value;
-  const message = `${marker.from}: profile ${quote(name)} lacks ${key}; run \`aws configure sso\``;
-  throw new IamKubeError('profile-invalid', message);
+  throw invalidProfile(marker, `profile ${quote(name)} lacks ${key}; run \`aws configure sso\``);
 }
 
 export function profileSsoSession(

@@ -68,13 +68,10 @@ export function evaluateTrust(policy: TrustPolicy, request: TrustRequest): Trust
 }
 
 function lookupIn(context: TrustRequest['context']): ContextLookup {
-  const keys = Object.keys(context);
-  return (asked) => {
-    const lowered = asked.toLowerCase();
-    const key = keys.findLast((it) => it.toLowerCase() === lowered);
-    if (key !== undefined) return context[key];
-    return /^(aws|sts):/i.test(asked) ? undefined : [];
-  };
+  const known = new Map(
+    Object.entries(context).map(([key, values]) => [key.toLowerCase(), values]),
+  );
+  return (key) => known.get(key.toLowerCase()) ?? (/^(aws|sts):/i.test(key) ? undefined : []);
 }
 
 function allOf(conditions: readonly ConditionResult[]): MatchOutcome {

@@ -1,5 +1,7 @@
+import { chmodSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { fakeBrowser } from '../../../test-support/login.js';
+import { scratchFile } from '../../../test-support/scratch.js';
 import { hasBrowser, openBrowser } from './open.js';
 
 test.each([
@@ -20,6 +22,12 @@ test('the URL is one argument of the first program in BROWSER', async () => {
   const url = 'http://127.0.0.1/?a=$(b)&c=d;e';
   expect(await openBrowser(url, { BROWSER: `${path}:other` })).toBe(true);
   expect(await tab()).toBe(url);
+});
+
+test('an opener that keeps running is taken for the browser itself', async () => {
+  const BROWSER = scratchFile('browser', '#!/bin/sh\nsleep 3\nexit 1\n');
+  chmodSync(BROWSER, 0o700);
+  expect(await openBrowser('http://127.0.0.1/', { BROWSER, PATH: process.env.PATH })).toBe(true);
 });
 
 test.each(['file:///notes.txt', 'mailto:a@example.com', '--help'])(

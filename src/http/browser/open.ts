@@ -1,8 +1,10 @@
 // Trust: the URL may come from a server, and the desktop's opener runs whatever a scheme names. So
 // only a web address is opened, and never through a shell.
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import type { Env } from '../../core/env.js';
+import { codeOf } from '../../core/error.js';
 import { fileToSpawn } from '../../core/find-program.js';
 
 const OPENERS: Partial<Record<NodeJS.Platform, readonly string[]>> = {
@@ -23,28 +25,24 @@ export function hasBrowser(env: Env, platform = process.platform): boolean {
  * Opens the URL with `command`, or the first program in BROWSER, or the desktop's opener. Says
  * whether that seemed to work. The browser outlives this process and shares none of its streams.
  */
-export function openBrowser(url: string, env: Env, command?: readonly string[]): Promise<boolean> {
+export async function openBrowser(
+  url: string,
+  env: Env,
+  command?: readonly string[],
+): Promise<boolean> {
   const address = URL.parse(url);
-  if (!address || !/^https?:$/.test(address.protocol)) return Promise.resolve(false);
+  if (!address || !/^https?:$/.test(address.protocol)) return false;
   const chosen = env.BROWSER?.split(delimiter, 1).filter(Boolean);
   const [program = 'xdg-open', ...args] =
     command ?? (chosen?.length ? chosen : OPENERS[process.platform]) ?? [];
   const file = fileToSpawn(program, env);
-  if (!file) return Promise.resolve(false);
-  return hasStarted(file, [...args, address.href], env).catch(() => false);
-}
-
-function hasStarted(file: string, args: readonly string[], env: Env): Promise<boolean> {
-  return new Promise((resolve) => {
-    const child = spawn(file, args, { env, stdio: 'ignore', detached: true });
-    const timer = setTimeout(resolve, START_MS, true);
-    const settle = (hasOpened: boolean): void => {
-      clearTimeout(timer);
-      resolve(hasOpened);
-    };
-    child
-      .on('error', () => settle(false))
-      .on('exit', (code) => settle(code === 0))
-      .unref();
-  });
+  if (!file) return false;
+  try {
+    const child = spawn(file, [...args, address.href], { env, stdio: 'ignore', detached: true });
+    child.unref();
+    const [status] = await once(child, 'exit', { signal: AbortSignal.timeout(START_MS) });
+    return status === 0;
+  } catch (error) {
+    return codeOf(error) === 'ABORT_ERR';
+  }
 }
