@@ -20,7 +20,7 @@ import { isPublicOidcArgument } from './oidc-entries.js';
 /** The first file that has any of the entries' names, so that no earlier file hides them. */
 export function chooseFile(files: readonly KubeconfigFile[], entries: Entries): string {
   const has = (list: Kubeconfig['users' | 'clusters' | 'contexts'], wanted: string): boolean =>
-    !!list?.some(({ name }) => name === wanted || name.replace(/@\d+$/, '') === wanted);
+    !!list?.some(({ name }) => name === wanted || withoutNumber(name) === wanted);
   const holder = files.find(
     ({ config }) =>
       has(config.clusters, entries.name) ||
@@ -123,6 +123,11 @@ export function firstUsable(name: string, isUsable: (name: string) => boolean): 
   let candidate = name;
   for (let number = 2; !isUsable(candidate); number++) candidate = `${name}@${number}`;
   return candidate;
+}
+
+/** The name that `firstUsable` started from. */
+export function withoutNumber(name: string | null | undefined): string {
+  return (name ?? '').replace(/@\d+$/, '');
 }
 
 /** kubectl writes out empty fields whenever it saves a file. They mean nothing. */

@@ -1,7 +1,7 @@
 // Trust: eksctl puts a role's settings into a CloudFormation template, so files hold its functions.
 // One that is left as text would change what a policy allows or denies. Each is therefore either
 // resolved or refused.
-import type { KeyPath } from '../../config/yaml/data.js';
+import type { KeyPath, YamlData } from '../../config/yaml/data.js';
 import { isJsonObject } from '../../core/json.js';
 import { quote } from '../../core/quote.js';
 
@@ -27,14 +27,12 @@ export const EXAMPLE_SCOPE: Scope = {
   region: 'us-east-1',
 };
 
-type Fail = (path: KeyPath, message: string) => Error;
-
 /** Gives `root`, which is at `rootPath` in its file, with each function replaced by its text. */
 export function resolveFunctions(
   root: unknown,
   rootPath: KeyPath,
   scope: Scope,
-  fail: Fail,
+  fail: YamlData['errorAt'],
 ): unknown {
   const parameters = new Map([
     ['AWS::Partition', scope.partition],

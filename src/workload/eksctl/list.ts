@@ -10,10 +10,10 @@ import { type ClusterConfig, withoutEmpty } from './cluster-config.js';
 import { resolveFunctions, type Scope } from './functions.js';
 import { setting } from './role-settings.js';
 
-type Identity = ServiceAccountName & { readonly roleOnly?: boolean };
+type ListedAccount = ServiceAccountName & { readonly roleOnly?: boolean };
 
 /** An entry whose keys and name are checked. Its role matters only to a command that makes it. */
-export interface Listed<T> extends Identity {
+export interface Listed<T> extends ListedAccount {
   /** Resolves CloudFormation's functions, and throws if a setting is faulty. */
   read(scope: Scope): T;
 }
@@ -24,7 +24,7 @@ export interface ListFormat<T> {
   readonly keys: readonly string[];
   /** The keys that may hold functions. The others are the user's text, whatever they look like. */
   readonly templated: readonly string[];
-  readonly identity: z.ZodType<Identity>;
+  readonly identity: z.ZodType<ListedAccount>;
   readonly spec: z.ZodType<T>;
 }
 

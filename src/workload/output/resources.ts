@@ -4,7 +4,7 @@ import type { KubeObject } from '../../kube/types.js';
 import type { Permissions } from '../permissions.js';
 import type { ServiceAccountName } from '../setup/names.js';
 
-type TextMap = Readonly<Record<string, string>>;
+export type TextMap = Readonly<Record<string, string>>;
 
 export interface ProviderResource {
   readonly kind: 'provider';
@@ -50,8 +50,8 @@ export interface AccountResource extends ServiceAccountName {
   readonly kind: 'account';
   readonly existing?: KubeObject;
   /** These two are laid over the existing ones. Null removes an annotation. */
-  readonly labels: TextMap;
-  readonly annotations: Readonly<Record<string, string | null>>;
+  readonly labels?: TextMap;
+  readonly annotations?: Readonly<Record<string, string | null>>;
 }
 
 export type Resource =

@@ -16,7 +16,7 @@ import { hasGrant } from '../setup/trust-edit.js';
 import { irsaRoleOf, MARK, planMark } from './account.js';
 import { findAgents, noAgentMessage } from './agent.js';
 import { type AssociationIndex, indexAssociations, planAssociation } from './association.js';
-import { type EksTarget, ownRoleName } from './eks-target.js';
+import { type EksTarget, grantOf, ownRoleName } from './eks-target.js';
 import { assumeTargetPolicy, planTargetTrust } from './target-role.js';
 import { type PodIdentityGrant, podIdentityTrustee } from './trustee.js';
 
@@ -60,11 +60,6 @@ export async function planCreate(
   );
   plan.notes.push(...notes);
   return plan;
-}
-
-function grantOf({ cluster }: EksTarget, spec: AssociationSpec): PodIdentityGrant {
-  const { namespace, name, disableSessionTags } = spec;
-  return { namespace, name, clusterArn: cluster.arn, disableSessionTags };
 }
 
 function memberOf(target: EksTarget, spec: AssociationSpec): RoleMember<PodIdentityGrant> {
@@ -155,14 +150,7 @@ async function planAccess(
   else if (spec.createServiceAccount) await planNewAccount(plan, kube, spec, { annotations: MARK });
   else plan.notes.push(`ServiceAccount ${keyOf(spec)} does not exist yet.`);
   if (spec.createServiceAccount) {
-    plan.resources.push({
-      kind: 'account',
-      namespace,
-      name,
-      existing,
-      labels: {},
-      annotations: {},
-    });
+    plan.resources.push({ kind: 'account', namespace, name, existing });
   }
 
   const settings = { roleArn, targetRoleArn, disableSessionTags, policy: spec.sessionPolicy };

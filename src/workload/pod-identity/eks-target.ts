@@ -4,6 +4,7 @@ import type { EksCluster } from '../../aws/eks.js';
 import { createEks } from '../../aws/eks-client.js';
 import { IamKubeError } from '../../core/error.js';
 import { type Target, type TargetOptions, withTarget } from '../setup/target.js';
+import type { PodIdentityGrant } from './trustee.js';
 
 /** A target that is known to EKS, with a client for its associations. */
 export interface EksTarget extends Target {
@@ -25,6 +26,13 @@ export function withEksTarget<T>(
       client.destroy();
     }
   });
+}
+
+export function grantOf(
+  { cluster }: EksTarget,
+  { namespace, name, disableSessionTags }: Omit<PodIdentityGrant, 'clusterArn'>,
+): PodIdentityGrant {
+  return { namespace, name, clusterArn: cluster.arn, disableSessionTags };
 }
 
 /** Undefined for a role of another account. IAM would answer for its namesake in this one. */

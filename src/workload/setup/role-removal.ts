@@ -26,7 +26,7 @@ import {
 } from './names.js';
 import { planEach } from './plan-each.js';
 import type { Target } from './target.js';
-import { trustChange } from './trust-change.js';
+import { planTrustEdit } from './trust-change.js';
 import { grantFinder, hasGrant, type Trustee, withoutGrant } from './trust-edit.js';
 
 export interface RoleRemoval<Grant extends ServiceAccountName> {
@@ -74,7 +74,7 @@ export async function planDistrust(
 ): Promise<void> {
   const summary = `stop trusting ${leaving.map(keyOf).join(', ')} in role ${role.name}`;
   const edit = (policy: TrustPolicy): TrustPolicy => withoutGrants(policy, trustee, leaving);
-  plan.changes.push(...(await trustChange(target, trustee, role, summary, edit)));
+  await planTrustEdit(plan, target, trustee, role, summary, edit);
 }
 
 // The trust statement is removed last, because after a crash the next run finds the role by it.

@@ -3,7 +3,6 @@
 import {
   CreateRoleCommand,
   PutRolePermissionsBoundaryCommand,
-  type Tag,
   TagRoleCommand,
 } from '@aws-sdk/client-iam';
 import { roleArnOf } from '../../aws/arn.js';
@@ -29,7 +28,7 @@ import { otherClustersOf } from './other-clusters.js';
 import { planEach } from './plan-each.js';
 import { checkPolicy, planPolicies } from './role-policies.js';
 import type { Target } from './target.js';
-import { checkTrust, trustChange } from './trust-change.js';
+import { checkTrust, planTrustEdit } from './trust-change.js';
 import { differences } from './trust-diff.js';
 import {
   documentOf,
@@ -42,6 +41,8 @@ import {
 
 /** No quota has room for this many. The limit bounds the work, as each rewrites the whole policy. */
 const MAX_GRANTS = 500;
+
+type RoleTag = { Key: string; Value: string };
 
 /** One of the ServiceAccounts that use a role. */
 export interface RoleMember<Grant extends ServiceAccountName = ServiceAccountName> {
@@ -83,9 +84,11 @@ async function planRole<Grant extends ServiceAccountName>(
   const name = members[0]?.roleName ?? '';
   const role = await getRole(target.iam, name);
   const boundaryArn = boundaryOf(name, members, role);
-  if (boundaryArn && boundaryArn !== role?.boundaryArn) await checkPolicy(target, boundaryArn);
+  const newBoundaryArn = boundaryArn === role?.boundaryArn ? undefined : boundaryArn;
+  if (newBoundaryArn) await checkPolicy(target, newBoundaryArn);
   const tags = tagsOf(members);
-  checkTags(name, tags, members, role);
+  const newTags = tags.filter(({ Key, Value }) => role?.tags.get(Key.toLowerCase()) !== Value);
+  checkTags(name, newTags, members, role);
   const untrusted = members.filter((member) => !isAlreadyTrusted(member, role, trustee));
   if (untrusted.length > MAX_GRANTS) {
     const message = `role ${name} cannot trust ${untrusted.length} accounts by name; use several roles, or with IRSA a subjectPattern`;
@@ -101,10 +104,10 @@ async function planRole<Grant extends ServiceAccountName>(
         `Role ${name} is not iamkube's: pods get all it allows, and its other users all that is added.`,
       );
     }
-    planSettings(plan, target, role, tags, boundaryArn);
+    planSettings(plan, target, role.name, newTags, newBoundaryArn);
     const grants = members.map(({ grant }) => grant);
     const summary = `trust ${grants.map(keyOf).join(', ')} in role ${name}`;
-    plan.changes.push(...(await trustChange(target, trustee, role, summary, edit)));
+    await planTrustEdit(plan, target, trustee, role, summary, edit);
     plan.notes.push(...refusalNotes(name, trust, trustee, grants));
   } else {
     const AssumeRolePolicyDocument = await checkTrust(target, trustee, name, trust);
@@ -203,18 +206,17 @@ function boundaryOf(
 }
 
 /** IAM ignores the case of a tag's key, so of two that differ only in case the later one wins. */
-function tagsOf(members: readonly RoleMember[]): { Key: string; Value: string }[] {
+function tagsOf(members: readonly RoleMember[]): RoleTag[] {
   const tags = members.flatMap(({ settings }) => Object.entries(settings.tags));
   return [...new Map(tags.map(([Key, Value]) => [Key.toLowerCase(), { Key, Value }])).values()];
 }
 
 function checkTags(
   name: string,
-  tags: readonly { Key: string; Value: string }[],
+  added: readonly RoleTag[],
   members: readonly RoleMember[],
   role: IamRole | undefined,
 ): void {
-  const added = tags.filter(({ Key, Value }) => role?.tags.get(Key.toLowerCase()) !== Value);
   for (const { Key, Value } of added) checkTag(`role ${name}`, Key, Value);
   const policyArns = members.flatMap(({ permissions }) => permissions.policyArns);
   const marks = !role || isOurs(role) ? [MANAGED_BY, ...policyArns.map(attachmentTag)] : [];
@@ -225,12 +227,11 @@ function checkTags(
 function planSettings(
   plan: Plan,
   { iam }: Target,
-  role: IamRole,
-  tags: readonly { Key: string; Value: string }[],
+  RoleName: string,
+  Tags: RoleTag[],
   PermissionsBoundary: string | undefined,
 ): void {
-  const RoleName = role.name;
-  if (PermissionsBoundary && PermissionsBoundary !== role.boundaryArn) {
+  if (PermissionsBoundary) {
     const put = new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary });
     plan.changes.push({
       action: 'update',
@@ -238,7 +239,6 @@ function planSettings(
       apply: () => iam.send(put),
     });
   }
-  const Tags = tags.filter(({ Key, Value }) => role.tags.get(Key.toLowerCase()) !== Value);
   if (Tags.length > 0) {
     plan.changes.push({
       action: 'update',
@@ -249,6 +249,6 @@ function planSettings(
   }
 }
 
-export function describeTag({ Key = '', Value = '' }: Tag): string {
+export function describeTag({ Key, Value }: RoleTag): string {
   return `tag ${quote(Key)} = ${quote(Value)}`;
 }

@@ -95,7 +95,7 @@ export async function withTarget<T>(
   }
 }
 
-export function issuerOfEks({ name, status, oidcIssuer }: EksCluster): string {
+function issuerOfEks({ name, status, oidcIssuer }: EksCluster): string {
   if (oidcIssuer) return oidcIssuer;
   throw new IamKubeError('eks-cluster-not-ready', `cluster ${name} is ${status} and has no issuer`);
 }

@@ -3,7 +3,7 @@ import { getRole, type IamRole, trustPolicyQuota } from '../../aws/iam.js';
 import { unlessDenied } from '../../aws/iam-client.js';
 import type { TrustPolicy } from '../../aws/trust-policy/parse.js';
 import { IamKubeError } from '../../core/error.js';
-import type { PlannedChange } from '../../core/plan.js';
+import type { Plan } from '../../core/plan.js';
 import type { WorkloadPlan } from '../output/resources.js';
 import type { Target } from './target.js';
 import { differences } from './trust-diff.js';
@@ -14,19 +14,20 @@ const DEFAULT_QUOTA = 2048;
 /** What IAM shows in place of the ARN of a role or user that has been deleted. */
 const UNIQUE_ID = /^A(?:ROA|IDA)[A-Z\d]+$/;
 
-type Edit = (policy: TrustPolicy) => TrustPolicy;
+type TrustEdit = (policy: TrustPolicy) => TrustPolicy;
 
-/** The change that `edit` makes to a role's trust policy, if it makes any. */
-export async function trustChange(
+/** Plans the change that `edit` makes to a role's trust policy, if it makes any. */
+export async function planTrustEdit(
+  plan: Plan,
   target: Target,
   trustee: Trustee,
   role: IamRole,
   summary: string,
-  edit: Edit,
-): Promise<PlannedChange[]> {
+  edit: TrustEdit,
+): Promise<void> {
   const edited = edit(role.trust);
   const details = differences(role.trust, edited, target.providerArn);
-  if (details.length === 0) return [];
+  if (details.length === 0) return;
   await checkTrust(target, trustee, role.name, edited);
 
   // IAM has no compare-and-swap. Editing a fresh copy keeps the gap to a single round trip.
@@ -36,19 +37,19 @@ export async function trustChange(
     const update = new UpdateAssumeRolePolicyCommand({ RoleName: role.name, PolicyDocument });
     return target.iam.send(update);
   };
-  return [{ action: 'update', summary, details, apply }];
+  plan.changes.push({ action: 'update', summary, details, apply });
 }
 
-/** As `trustChange`, for a role of which the plan wants nothing but its trust. */
+/** As `planTrustEdit`, for a role of which the plan wants nothing but its trust. */
 export async function planTrustOnly(
   plan: WorkloadPlan,
   target: Target,
   trustee: Trustee,
   role: IamRole,
   summary: string,
-  edit: Edit,
+  edit: TrustEdit,
 ): Promise<void> {
-  plan.changes.push(...(await trustChange(target, trustee, role, summary, edit)));
+  await planTrustEdit(plan, target, trustee, role, summary, edit);
   plan.resources.push({
     kind: 'role',
     name: role.name,

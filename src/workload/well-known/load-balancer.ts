@@ -1,6 +1,6 @@
 // Source: github.com/kubernetes-sigs/aws-load-balancer-controller, docs/install/iam_policy.json
 // and its variants for the other partitions, at 225f44568 of 2026-08-17.
-import type { Grant } from './grant.js';
+import type { AllowStatement } from './statement.js';
 
 const ELB = 'elasticloadbalancing';
 const REQUEST_TAG = 'aws:RequestTag/elbv2.k8s.aws/cluster';
@@ -15,7 +15,7 @@ const LISTENERS = `${ELB}:*:*:listener/net/*/*/* ${ELB}:*:*:listener/app/*/*/*`;
 const RULES = `${ELB}:*:*:listener-rule/net/*/*/* ${ELB}:*:*:listener-rule/app/*/*/*`;
 const WEB_ACLS = 'GetWebACL GetWebACLForResource AssociateWebACL DisassociateWebACL';
 
-export const LOAD_BALANCER_CONTROLLER: readonly Grant[] = [
+export const LOAD_BALANCER_CONTROLLER: readonly AllowStatement[] = [
   {
     actions: {
       acm: 'DescribeCertificate ListCertificates',

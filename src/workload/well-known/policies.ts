@@ -2,8 +2,8 @@
 // one, compare it with its source by action, resource and condition, then change the date.
 import { POLICY_VERSION } from '../../aws/trust-policy/parse.js';
 import type { JsonObject } from '../../core/json.js';
-import { type Grant, statementsOf } from './grant.js';
 import { LOAD_BALANCER_CONTROLLER } from './load-balancer.js';
+import { type AllowStatement, statementsOf } from './statement.js';
 import { EBS_CSI_CONTROLLER, EFS_CSI_CONTROLLER } from './storage.js';
 
 const ZONES = 'route53:::hostedzone/*';
@@ -52,7 +52,7 @@ const POLICIES = {
   // This one names no controller. Source: github.com/eksctl-io/eksctl,
   // pkg/cfn/builder/iam_helper.go, at 99984adb6 of 2026-08-21.
   imageBuilder: 'AmazonEC2ContainerRegistryPowerUser',
-} satisfies Record<string, readonly Grant[] | string>;
+} satisfies Record<string, readonly AllowStatement[] | string>;
 
 export type WellKnownName = keyof typeof POLICIES;
 export const WELL_KNOWN_NAMES = Object.keys(POLICIES) as WellKnownName[];

@@ -1,4 +1,4 @@
-import type { Grant } from './grant.js';
+import type { AllowStatement } from './statement.js';
 
 const VOLUMES = 'ec2:*:*:volume/*';
 const SNAPSHOTS = 'ec2:*:*:snapshot/*';
@@ -12,7 +12,7 @@ const MANAGE = 'AttachVolume DeleteVolume DetachVolume ModifyVolume';
 
 // Source: github.com/kubernetes-sigs/aws-ebs-csi-driver, docs/AmazonEBSCSIDriverPolicyV2.json,
 // at 429e202e of 2026-08-19.
-export const EBS_CSI_CONTROLLER: readonly Grant[] = [
+export const EBS_CSI_CONTROLLER: readonly AllowStatement[] = [
   {
     actions: {
       ec2: `DescribeAvailabilityZones DescribeInstances DescribeInstanceTypes DescribeSnapshots
@@ -53,7 +53,7 @@ const EFS_TAG = 'efs.csi.aws.com/cluster';
 
 // Source: github.com/kubernetes-sigs/aws-efs-csi-driver, docs/iam-policy-example.json,
 // at a4fc6760 of 2026-07-24.
-export const EFS_CSI_CONTROLLER: readonly Grant[] = [
+export const EFS_CSI_CONTROLLER: readonly AllowStatement[] = [
   {
     actions: {
       ec2: 'DescribeAvailabilityZones',

@@ -6,11 +6,6 @@ import { connectsAlike, firstUsable } from '../update.js';
 import { isMarked, withMark } from './marks.js';
 import type { EntryOf, MergedList } from './merged.js';
 
-/** The ARN in an entry's name, which may end in a number such as `@2`. */
-export function arnInName(name: string | null | undefined): string {
-  return (name ?? '').replace(/@\d+$/, '');
-}
-
 /** Whether an entry has the address and the CA that the cluster has now. */
 export function isUpToDate(entry: KubeCluster, cluster: EksCluster): boolean {
   return (

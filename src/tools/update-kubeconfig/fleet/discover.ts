@@ -11,9 +11,9 @@ import { codeOf, IamKubeError } from '../../../core/error.js';
 import { quote } from '../../../core/quote.js';
 import { whyNotReady } from '../entries.js';
 import {
-  type Account,
   type AccountSource,
   type Fleet,
+  type FleetAccount,
   type FoundCluster,
   failureIn,
 } from './model.js';
@@ -37,7 +37,7 @@ export async function discoverFleet(
   const searched = new Set<string>();
   const paced = createPacer();
 
-  async function readRegion(account: Account, region: string): Promise<void> {
+  async function readRegion(account: FleetAccount, region: string): Promise<void> {
     searched.add(region);
     const place = `${account.label} in ${region}`;
     const clients = account.identities.map(({ aws }) => createEks(aws, region));

@@ -8,11 +8,11 @@ const NAME = 'iamkube';
 const WRITTEN_BY = 'eks update-kubeconfig --all';
 
 type Extensions = KubeCluster['extensions'];
-type Entry = { extensions?: Extensions } | null | undefined;
+type WithExtensions = { extensions?: Extensions } | null | undefined;
 
 const plainMark = z.object({ writtenBy: z.literal(WRITTEN_BY) });
 const contextMark = z.object({
-  ...plainMark.shape,
+  /** The cluster's ARN. */
   cluster: z.string(),
   signIn: z.union([
     z.object({ profile: z.string() }),
@@ -21,26 +21,21 @@ const contextMark = z.object({
   nameTemplate: z.string(),
 });
 
-export interface ContextMark {
-  /** The cluster's ARN. */
-  readonly cluster: string;
-  readonly signIn: SignIn;
-  readonly nameTemplate: string;
-}
+export type ContextMark = z.output<typeof contextMark>;
 
 /** The extensions of `entry`, with our mark in place of any earlier one. */
-export function withMark(entry?: Entry, mark?: ContextMark): NonNullable<Extensions> {
+export function withMark(entry?: WithExtensions, mark?: ContextMark): NonNullable<Extensions> {
   const others = entry?.extensions?.filter(({ name }) => name !== NAME) ?? [];
   const details = mark && { ...mark, signIn: { ...mark.signIn } };
   return [...others, { name: NAME, extension: { writtenBy: WRITTEN_BY, ...details } }];
 }
 
-export function isMarked(entry: Entry): boolean {
+export function isMarked(entry: WithExtensions): boolean {
   return plainMark.safeParse(extensionOf(entry)).success;
 }
 
-export function contextMarkOf(context: Entry): ContextMark | undefined {
-  return contextMark.safeParse(extensionOf(context)).data;
+export function contextMarkOf(context: WithExtensions): ContextMark | undefined {
+  return isMarked(context) ? contextMark.safeParse(extensionOf(context)).data : undefined;
 }
 
 /** Equal for two contexts that sign in to one cluster as one identity. */
@@ -55,6 +50,6 @@ export function sourceOf(signIn: SignIn): string {
   );
 }
 
-function extensionOf(entry: Entry): unknown {
+function extensionOf(entry: WithExtensions): unknown {
   return entry?.extensions?.find(({ name }) => name === NAME)?.extension;
 }

@@ -9,7 +9,7 @@ export type SignIn =
   | { readonly ssoSession: string; readonly startUrl: string; readonly roleName: string };
 
 /** One account, as a login or one profile reaches it. */
-export interface Account {
+export interface FleetAccount {
   readonly id: string;
   /** What `{account}` stands for in a name. */
   readonly name: string;
@@ -23,7 +23,7 @@ export interface Account {
 /** A login, or some profiles. */
 export interface AccountSource {
   /** Each gives undefined for an account that is to be passed over, or throws an IamKubeError. */
-  readonly accounts: readonly (() => Promise<Account | undefined>)[];
+  readonly accounts: readonly (() => Promise<FleetAccount | undefined>)[];
   /**
    * Once the accounts have been read, says whether a sign-in to an account is still to be had.
    * `unknown` is for one of another source, and for one whose lookup failed.
@@ -35,7 +35,7 @@ export interface AccountSource {
 }
 
 export interface FoundCluster {
-  readonly account: Account;
+  readonly account: FleetAccount;
   readonly cluster: EksCluster;
 }
 

@@ -1,7 +1,7 @@
 // The names of a fleet's contexts, from a template.
 import { IamKubeError } from '../../../core/error.js';
 import { printable, quote } from '../../../core/quote.js';
-import type { Account, FoundCluster, SignIn } from './model.js';
+import type { FleetAccount, FoundCluster, SignIn } from './model.js';
 
 const PLACEHOLDER = /\{([^{}]*)\}/g;
 
@@ -52,7 +52,10 @@ export function contextName(
  * What `{account}` stands for. The ID is added to a name that is shared or has no letter or digit,
  * and to one that ends in another's ID, so that no account can be named to pass for another.
  */
-export function accountPart({ id, name }: Pick<Account, 'id' | 'name'>, isShared: boolean): string {
+export function accountPart(
+  { id, name }: Pick<FleetAccount, 'id' | 'name'>,
+  isShared: boolean,
+): string {
   const slug = slugOf(name);
   const isAmbiguous = isShared || slug === '' || /\d{12}$/.test(slug);
   return isAmbiguous && !slug.endsWith(id) ? slugOf(`${slug}-${id}`) : slug;

@@ -13,7 +13,7 @@ import { createPacer } from '../../../aws/pacing.js';
 import { partitionOfRegion } from '../../../aws/partitions.js';
 import { codeOf, IamKubeError } from '../../../core/error.js';
 import { quote } from '../../../core/quote.js';
-import { type Account, type AccountSource, failureIn } from './model.js';
+import { type AccountSource, type FleetAccount, failureIn } from './model.js';
 
 export interface ProfileSelection {
   readonly profiles: readonly string[];
@@ -31,7 +31,7 @@ export async function profileAccounts(
   const signedIn = await signInAll(settings, selection);
   const accountIds = new Map<string, string>();
 
-  async function open(profile: string, signingIn: Promise<AwsContext>): Promise<Account> {
+  async function open(profile: string, signingIn: Promise<AwsContext>): Promise<FleetAccount> {
     try {
       const aws = await signingIn;
       const { account: id, partition } = await callerAccount(aws);

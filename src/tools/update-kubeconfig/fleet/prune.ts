@@ -1,7 +1,7 @@
 // Trust: this is the only code that deletes kubeconfig entries. Each must carry our mark, a context
 // must be as we wrote it and not the current one, and no context in any file may still need the rest.
 import { quote } from '../../../core/quote.js';
-import { arnInName } from './clusters.js';
+import { withoutNumber } from '../update.js';
 import { type ContextMark, isMarked } from './marks.js';
 import { type EntryOf, type Merged, reasonToKeepName } from './merged.js';
 import { isAsWritten } from './users.js';
@@ -14,7 +14,7 @@ export interface MarkedContext {
 /** Whether the context still has the cluster and the user that we gave it. */
 export function isUnedited({ entry: { context }, mark }: MarkedContext, merged: Merged): boolean {
   const { user } = merged.users.get(context?.user) ?? {};
-  return arnInName(context?.cluster) === mark.cluster && isAsWritten(user, mark);
+  return withoutNumber(context?.cluster) === mark.cluster && isAsWritten(user, mark);
 }
 
 /** Removes those of `gone` that may be removed, and gives their names. */

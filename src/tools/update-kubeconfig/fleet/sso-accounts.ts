@@ -8,7 +8,7 @@ import type { SsoSession } from '../../../aws/sso/session.js';
 import { IamKubeError } from '../../../core/error.js';
 import { groupBy } from '../../../core/group-by.js';
 import { quote } from '../../../core/quote.js';
-import { type Account, type AccountSource, failureIn } from './model.js';
+import { type AccountSource, type FleetAccount, failureIn } from './model.js';
 import { accountPart, slugOf } from './names.js';
 
 export interface SsoSelection {
@@ -36,14 +36,14 @@ export async function ssoAccounts(
   const passedOver: string[] = [];
   const login = { ssoSession: session.name, startUrl: session.startUrl };
 
-  function identityOf(accountId: string, roleName: string): Account['identities'][number] {
+  function identityOf(accountId: string, roleName: string): FleetAccount['identities'][number] {
     let keys: Promise<AwsCredentials> | undefined;
     const credentials = (): Promise<AwsCredentials> =>
       (keys ??= portal.credentials(accountId, roleName));
     return { signIn: { ...login, roleName }, aws: { ...params, config, credentials } };
   }
 
-  async function open({ id, name }: AssignedAccount): Promise<Account | undefined> {
+  async function open({ id, name }: AssignedAccount): Promise<FleetAccount | undefined> {
     const label = `account ${quote(name)} (${id})`;
     const roles = await portal.roleNames(id).catch((error: unknown) => {
       throw failureIn(label, error);

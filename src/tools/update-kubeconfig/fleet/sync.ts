@@ -4,7 +4,8 @@ import { IamKubeError } from '../../../core/error.js';
 import { groupBy } from '../../../core/group-by.js';
 import { quote } from '../../../core/quote.js';
 import type { Kubeconfig } from '../../../kube/kubeconfig/schema.js';
-import { arnInName, clusterEntryFor, isUpToDate, refreshCluster } from './clusters.js';
+import { withoutNumber } from '../update.js';
+import { clusterEntryFor, isUpToDate, refreshCluster } from './clusters.js';
 import { type ContextMark, contextMarkOf, keyOf, sourceOf, withMark } from './marks.js';
 import { type Merged, mergedView, reasonToKeepName } from './merged.js';
 import type { Fleet, FoundCluster } from './model.js';
@@ -35,7 +36,7 @@ export interface SyncResult {
 }
 
 /** A context that the fleet calls for. */
-interface Wanted {
+interface WantedContext {
   readonly found: FoundCluster;
   readonly mark: ContextMark;
   readonly name: string;
@@ -92,7 +93,7 @@ export function syncFleet(
 function refreshClusters({ clusters }: Fleet, merged: Merged, { changes }: SyncResult): void {
   const byArn = new Map(clusters.map(({ cluster }) => [cluster.arn, cluster]));
   for (const entry of merged.clusters.all) {
-    const cluster = byArn.get(arnInName(entry.name));
+    const cluster = byArn.get(withoutNumber(entry.name));
     if (!cluster || !entry.cluster || !merged.clusters.canEdit(entry)) continue;
     const what = refreshCluster(entry.cluster, cluster);
     if (what) changes.push({ verb: 'update', subject: `the ${what} of cluster ${entry.name}` });
@@ -104,7 +105,7 @@ function wantedContexts(
   { clusters }: Fleet,
   marked: readonly MarkedContext[],
   options: SyncOptions,
-): Wanted[] {
+): WantedContext[] {
   const defaults: string[] = Object.values(DEFAULT_TEMPLATES);
   const remembered = new Map(
     marked
@@ -112,7 +113,7 @@ function wantedContexts(
       .map(({ mark }) => [sourceOf(mark.signIn), mark.nameTemplate]),
   );
   const all = clusters.flatMap((found) =>
-    found.account.identities.map(({ signIn }): Wanted => {
+    found.account.identities.map(({ signIn }): WantedContext => {
       const kind = 'profile' in signIn ? 'profiles' : 'sso';
       const chosen = options.nameTemplate ?? remembered.get(sourceOf(signIn));
       const isUsable = chosen !== undefined && !templateFault(chosen, kind);
@@ -132,7 +133,7 @@ function wantedContexts(
 }
 
 function addContext(
-  { found, mark, name: wantedName }: Wanted,
+  { found, mark, name: wantedName }: WantedContext,
   merged: Merged,
   options: SyncOptions,
   result: SyncResult,
@@ -148,7 +149,7 @@ function addContext(
 
 function updateContext(
   marked: MarkedContext,
-  wanted: Wanted,
+  wanted: WantedContext,
   merged: Merged,
   options: SyncOptions,
   result: SyncResult,

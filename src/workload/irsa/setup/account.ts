@@ -5,7 +5,7 @@ import { quote } from '../../../core/quote.js';
 import type { KubeClient } from '../../../kube/client.js';
 import type { KubeObject } from '../../../kube/types.js';
 import type { ServiceAccountSpec } from '../../eksctl/service-accounts.js';
-import type { WorkloadPlan } from '../../output/resources.js';
+import type { TextMap, WorkloadPlan } from '../../output/resources.js';
 import {
   keyOf,
   type ServiceAccountName,
@@ -22,8 +22,6 @@ import {
 } from '../../setup/service-account.js';
 import { annotationNames } from '../annotations.js';
 import { DEFAULT_SETTINGS } from '../settings.js';
-
-type TextMap = Readonly<Record<string, string>>;
 
 export interface AccountOptions {
   readonly annotationPrefix: string;

@@ -28,6 +28,7 @@ export interface Candidate extends ServiceAccountName {
   readonly roleName: string;
   readonly audience: string;
   readonly association?: Association;
+  readonly disableSessionTags: boolean;
   readonly workloads: readonly Workload[];
 }
 
@@ -79,7 +80,8 @@ export async function readCandidates(
     const obstacle = placementObstacle(placement, namespace, workloads);
     if (obstacle) return skip(obstacle);
     const { audience } = readServiceAccount(object.metadata.annotations);
-    return { ...account, object, roleArn, roleName, audience, association, workloads };
+    const role = { roleArn, roleName, disableSessionTags: !!association?.disableSessionTags };
+    return { ...account, ...role, object, audience, association, workloads };
   }
 
   const all = (await planEach(new WorkloadPlan(), target, chosen, (_, it) => read(it))).flat();

@@ -17,18 +17,18 @@ import { planTrustOnly } from '../../setup/trust-change.js';
 import { withGrant } from '../../setup/trust-edit.js';
 import { irsaRoleOf, planMark } from '../account.js';
 import { planAssociation } from '../association.js';
-import type { EksTarget } from '../eks-target.js';
+import { type EksTarget, grantOf } from '../eks-target.js';
 import { podIdentityTrustee } from '../trustee.js';
 import { type Candidate, readCandidates, type Selection } from './candidates.js';
 import { withoutIrsaTrust } from './irsa-trust.js';
-import { grantOf, obstacleToRetiring, type Stage, stageOf } from './stage.js';
+import { type MigrationStage, obstacleToRetiring, stageOf } from './stage.js';
 import { workloadReader } from './workloads.js';
 
 /** Faults of one role, which need not stop the accounts of other roles. */
 const UNEDITABLE = ['trust-policy-too-large', 'trust-principal-deleted'];
 
-export type AccountStage = ServiceAccountName & Stage;
-type Member = Candidate & Stage;
+export type AccountStage = ServiceAccountName & MigrationStage;
+type StagedCandidate = Candidate & MigrationStage;
 
 export class MigrationPlan extends WorkloadPlan {
   readonly accounts: AccountStage[] = [];
@@ -75,13 +75,15 @@ async function planRole(
   candidates: readonly Candidate[],
   provider: OidcProvider | undefined,
   { approved, settleMs }: MigrationOptions,
-): Promise<Member[]> {
+): Promise<StagedCandidate[]> {
   const role = await getRole(target.iam, candidates[0]?.roleName ?? '');
-  const members: Member[] = [];
+  const members: StagedCandidate[] = [];
   for (const candidate of candidates) {
     const now = await stageOf(target, candidate, role, provider);
     const isEarly = now.stage === 'retire' && approved && !retires(approved, candidate);
-    const stage: Stage = isEarly ? { stage: 'waiting', reason: 'that takes a later run' } : now;
+    const stage: MigrationStage = isEarly
+      ? { stage: 'waiting', reason: 'that takes a later run' }
+      : now;
     members.push({ ...candidate, ...stage });
   }
   const moving = members.filter(({ stage }) => stage !== 'skipped');
@@ -114,11 +116,11 @@ async function planTrust(
   plan: WorkloadPlan,
   target: EksTarget,
   role: IamRole,
-  members: readonly Member[],
+  members: readonly StagedCandidate[],
 ): Promise<void> {
   const { providerArn } = target;
   const trustee = podIdentityTrustee(providerArn);
-  const editFor = (policy: TrustPolicy, member: Member): TrustPolicy => {
+  const editFor = (policy: TrustPolicy, member: StagedCandidate): TrustPolicy => {
     if (member.stage === 'retire') return withoutIrsaTrust(policy, providerArn, member);
     const grant = grantOf(target, member);
     const isAdmitted = !isOurs(role) && isTrustedByOthers(role.trust, trustee, grant);
@@ -136,12 +138,16 @@ async function planTrust(
   }
 }
 
-async function planAccount(plan: WorkloadPlan, target: EksTarget, member: Member): Promise<void> {
-  const { namespace, name, object, association, roleArn, stage } = member;
+async function planAccount(
+  plan: WorkloadPlan,
+  target: EksTarget,
+  member: StagedCandidate,
+): Promise<void> {
+  const { namespace, name, object, association, roleArn, disableSessionTags, stage } = member;
   const kube = await target.kube();
   const roleKey = annotationNames().roleArn;
   if (stage === 'associate') planMark(plan, kube, object);
-  const { disableSessionTags = false, policy } = association ?? {};
+  const policy = association?.policy;
   const wanted = { namespace, name, roleArn, disableSessionTags, policy, tags: {} };
   planAssociation(plan, target, wanted, association);
 
@@ -152,17 +158,8 @@ async function planAccount(plan: WorkloadPlan, target: EksTarget, member: Member
       `Nothing runs as ${keyOf(member)}. A controller that borrows its tokens, as External Secrets can, needs IRSA and is not seen here.`,
     );
   }
-  const annotations: Record<string, null> = isRetiring
-    ? { [roleKey]: null, [WRITTEN_ROLE]: null }
-    : {};
-  plan.resources.push({
-    kind: 'account',
-    namespace,
-    name,
-    existing: object,
-    labels: {},
-    annotations,
-  });
+  const annotations = isRetiring ? { [roleKey]: null, [WRITTEN_ROLE]: null } : undefined;
+  plan.resources.push({ kind: 'account', namespace, name, existing: object, annotations });
 }
 
 /** A trial pod reaches one API server. The others get time to learn of the association too. */

@@ -6,9 +6,9 @@ import { quote } from '../../../core/quote.js';
 import { irsaTrustee } from '../../irsa/setup/trustee.js';
 import { withGrant } from '../../setup/trust-edit.js';
 import { irsaRoleOf } from '../account.js';
-import type { EksTarget } from '../eks-target.js';
+import { type EksTarget, grantOf } from '../eks-target.js';
 import { isInjectedNow, isTrialRefused } from '../injection.js';
-import { type PodIdentityGrant, podIdentityTrustee } from '../trustee.js';
+import { podIdentityTrustee } from '../trustee.js';
 import type { Candidate } from './candidates.js';
 import { withoutIrsaTrust } from './irsa-trust.js';
 import { setsIrsaVariablesWithoutToken, usesIrsa, type Workload } from './workloads.js';
@@ -16,7 +16,7 @@ import { setsIrsaVariablesWithoutToken, usesIrsa, type Workload } from './worklo
 const NAMES_SHOWN = 5;
 
 /** What this run does for an account. */
-export type Stage =
+export type MigrationStage =
   /** `associate` adds Pod Identity beside IRSA, and `retire` takes IRSA away. */
   | { readonly stage: 'associate' | 'retire' | 'done'; readonly reason?: undefined }
   /** An account that is `waiting` has both, and cannot lose IRSA yet. */
@@ -27,7 +27,7 @@ export async function stageOf(
   candidate: Candidate,
   role: IamRole | undefined,
   provider: OidcProvider | undefined,
-): Promise<Stage> {
+): Promise<MigrationStage> {
   const { roleArn, association, object } = candidate;
   if (role?.arn !== roleArn) return { stage: 'skipped', reason: `there is no role ${roleArn}` };
   const { providerArn } = target;
@@ -42,12 +42,6 @@ export async function stageOf(
   if (!isNamed && !irsaRoleOf(object)) return { stage: 'done' };
   const reason = await obstacleToRetiring(target, candidate, candidate.workloads);
   return reason ? { stage: 'waiting', reason } : { stage: 'retire' };
-}
-
-export function grantOf({ cluster }: EksTarget, candidate: Candidate): PodIdentityGrant {
-  const { namespace, name, association } = candidate;
-  const disableSessionTags = association?.disableSessionTags;
-  return { namespace, name, clusterArn: cluster.arn, disableSessionTags };
 }
 
 function obstacleToAssociating(

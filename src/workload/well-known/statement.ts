@@ -1,8 +1,8 @@
 // The form in which the well-known policies are written down.
 import type { JsonObject } from '../../core/json.js';
 
-/** An Allow statement. Lists are words with white space between them. */
-export interface Grant {
+/** Lists are words with white space between them. */
+export interface AllowStatement {
   /** By service. */
   readonly actions: Readonly<Record<string, string>>;
   /** ARNs from the service on, which leaves out the partition. Default: every resource. */
@@ -12,8 +12,11 @@ export interface Grant {
   readonly notIsolated?: boolean;
 }
 
-export function statementsOf(grants: readonly Grant[], partition: string): JsonObject[] {
-  return grants
+export function statementsOf(
+  statements: readonly AllowStatement[],
+  partition: string,
+): JsonObject[] {
+  return statements
     .filter(({ notIsolated }) => !(notIsolated && partition.startsWith('aws-iso')))
     .map(({ actions, on, when }) => ({
       Effect: 'Allow',
