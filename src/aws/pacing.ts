@@ -19,7 +19,7 @@ export function createPacer(
 
   // The SDK's own retries share a budget that a long read spends in seconds. A call keeps its
   // place in the limiter while it waits, which is what slows the others down.
-  async function patiently<T>(action: string, call: () => Promise<T>): Promise<T> {
+  async function retryIfThrottled<T>(action: string, call: () => Promise<T>): Promise<T> {
     for (let attempt = 0; ; attempt++) {
       try {
         const reply = await call();
@@ -38,7 +38,7 @@ export function createPacer(
       await sleep(backoffMs(attempt, 200, 3000));
     }
   }
-  return (action, call) => limiter.run(() => patiently(action, call));
+  return (action, call) => limiter.run(() => retryIfThrottled(action, call));
 }
 
 /** The IAM action of the call that a middleware sees, such as `eks:ListClusters`. */

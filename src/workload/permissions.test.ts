@@ -17,7 +17,7 @@ test.each(PARTITIONS.map(({ id }) => id))(
     for (const { Statement } of inlinePolicies.values())
       for (const action of Statement.flatMap(({ Action }) => Action))
         expect(action).toMatch(/^[a-z\d-]+:[A-Z][A-Za-z]+$/);
-    await checkInlineQuota(undefined, 'role', false, inlinePolicies);
+    await checkInlineQuota(undefined, 'role', [], inlinePolicies);
   },
 );
 
@@ -41,9 +41,10 @@ test('the names of inline policies, which roles store, stay the same', () => {
 test("the quota counts the role's other policies, and one that is replaced only once", async () => {
   const PolicyDocument = JSON.stringify(policyOf(5000), null, 2);
   const iam = Object.assign(new IAMClient({ region: 'us-east-1' }), {
-    send: async () => ({ PolicyNames: ['ours', 'theirs'], PolicyDocument }),
+    send: async () => ({ PolicyDocument }),
   });
-  const check = (size) => checkInlineQuota(iam, 'app', true, new Map([['ours', policyOf(size)]]));
+  const check = (size) =>
+    checkInlineQuota(iam, 'app', ['ours', 'theirs'], new Map([['ours', policyOf(size)]]));
   await check(5240);
   await expect(check(5241)).rejects.toMatchObject({
     code: 'inline-policies-too-large',

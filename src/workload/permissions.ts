@@ -1,7 +1,6 @@
 // The policies that a role specification stands for, and whether a role has room for them.
 import type { IAMClient } from '@aws-sdk/client-iam';
-import { getInlinePolicy, inlinePolicyNames } from '../aws/iam.js';
-import { isAccessDenied } from '../aws/iam-client.js';
+import { getInlinePolicy } from '../aws/iam.js';
 import { IamKubeError } from '../core/error.js';
 import type { JsonObject } from '../core/json.js';
 import type { RoleSpec } from './role-spec.js';
@@ -46,17 +45,12 @@ export function isInlinePolicyOf(baseName: string, policyName: string): boolean 
 export async function checkInlineQuota(
   iam: IAMClient,
   roleName: string,
-  exists: boolean,
+  presentNames: readonly string[],
   wanted: Permissions['inlinePolicies'],
 ): Promise<void> {
   const policies = new Map<string, unknown>(wanted);
-  try {
-    for (const name of exists ? await inlinePolicyNames(iam, roleName) : []) {
-      if (!wanted.has(name)) policies.set(name, await getInlinePolicy(iam, roleName, name));
-    }
-  } catch (error) {
-    // A caller who may not read the other policies gets IAM's own refusal later.
-    if (!isAccessDenied(error)) throw error;
+  for (const name of presentNames) {
+    if (!wanted.has(name)) policies.set(name, await getInlinePolicy(iam, roleName, name));
   }
   const sizes = [...policies].map(([name, policy = {}]) => ({
     name,

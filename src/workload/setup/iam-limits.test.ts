@@ -1,7 +1,12 @@
 // What the service models of IAM and EKS refuse must show in the plan, or not be sent.
-import { IAMClient, ListInstanceProfilesForRoleCommand } from '@aws-sdk/client-iam';
+import {
+  IAMClient,
+  ListInstanceProfilesForRoleCommand,
+  ListRolePoliciesCommand,
+} from '@aws-sdk/client-iam';
 import { expect, test } from 'vitest';
 import { getRole } from '../../aws/iam.js';
+import { fail } from '../../aws/iam-client.js';
 import { irsaTrustee } from '../irsa/setup/trustee.js';
 import { WorkloadPlan } from '../output/resources.js';
 import { planAssociation } from '../pod-identity/association.js';
@@ -16,9 +21,12 @@ const POLICY_PATTERN = /^[\t\n\r -\xff]+$/;
 const tagsNumbering = (count) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`tag-${n}`, '']));
 
-async function planRole({ tags = {}, policyArns = [], inline = [] }, send = async () => ({})) {
+async function planRole(
+  { tags = {}, policyArns = [], inline = [] },
+  iam = { send: async () => ({}) },
+) {
   const progress = { done: 0, total: 0 };
-  const target = { iam: { send }, providerArn, progress, policyExists: async () => true };
+  const target = { iam, providerArn, progress, policyExists: async () => true };
   const permissions = { policyArns, inlinePolicies: new Map(inline) };
   const plan = new WorkloadPlan();
   await planRoles(plan, target, trustee, [
@@ -65,10 +73,11 @@ test('counts the tags that an association has, and its mark', () => {
 test('a policy reaches IAM in the characters that it takes, with the same meaning', async () => {
   const policy = { Statement: [{ Resource: 'arn:aws:s3:::shop/請求書/é😀/*' }] };
   const sent = [];
-  const plan = await planRole({ inline: [['own', policy]] }, async ({ input }) => {
+  async function send({ input }) {
     if (input.PolicyDocument) sent.push(input.PolicyDocument);
     return {};
-  });
+  }
+  const plan = await planRole({ inline: [['own', policy]] }, { send });
   for (const change of plan.changes) await change.apply();
   sent.push(documentOf({ statements: [{}], source: policy }, trustee));
   expect(sent).toEqual(Array(2).fill(expect.stringMatching(POLICY_PATTERN)));
@@ -96,4 +105,26 @@ test('a role stays if its instance profile is listed after an empty page', async
     leaving: [grant],
   });
   expect(removal.notes).toEqual([expect.stringContaining('an instance profile holds it')]);
+});
+
+test("the size of a role's other inline policies is counted, if they may be listed", async () => {
+  const policy = { Id: 'a'.repeat(6000) };
+  const Role = {
+    RoleName: 'app',
+    AssumeRolePolicyDocument: (await planRole({})).resources[0].trust,
+  };
+  function plan(listPolicies) {
+    const iam = new IAMClient({ region: 'us-east-1' });
+    iam.send = async (command) => {
+      if (command instanceof ListRolePoliciesCommand) return listPolicies();
+      const isTheirs = command.input.PolicyName === 'theirs';
+      return { Role, PolicyDocument: isTheirs ? JSON.stringify(policy) : undefined };
+    };
+    return planRole({ inline: [['ours', policy]] }, iam);
+  }
+  await expect(plan(() => ({ PolicyNames: ['theirs'] }))).rejects.toMatchObject({
+    code: 'inline-policies-too-large',
+  });
+  const unlisted = await plan(() => fail('iam:ListRolePolicies', { name: 'AccessDenied' }));
+  expect(unlisted.changes).toMatchObject([{ summary: 'put inline policy ours in role app' }]);
 });

@@ -33,11 +33,13 @@ export async function planPolicies(
   const policyArns = [...new Set(members.flatMap(({ permissions }) => permissions.policyArns))];
   const inlinePolicies = new Map(members.flatMap((it) => [...it.permissions.inlinePolicies]));
   await planAttachments(plan, target, roleName, policyArns, role);
-  await planInline(plan, target, roleName, inlinePolicies, !!role);
+  const writesInline = await planInline(plan, target, roleName, inlinePolicies, !!role);
 
-  const present = role && (await unlessDenied(inlinePolicyNames(target.iam, roleName)));
+  // A caller who may not list the other policies gets IAM's own refusal of the size later.
+  const present = (role && (await unlessDenied(inlinePolicyNames(target.iam, roleName)))) ?? [];
+  if (writesInline) await checkInlineQuota(target.iam, roleName, present, inlinePolicies);
   const baseNames = members.map(({ grant }) => inlinePolicyName(target.providerArn, grant));
-  for (const name of present ?? []) {
+  for (const name of present) {
     if (inlinePolicies.has(name) || !baseNames.some((it) => isInlinePolicyOf(it, name))) continue;
     plan.notes.push(`Role ${roleName} keeps its inline policy ${name}.`);
   }
@@ -71,13 +73,14 @@ async function planAttachments(
   }
 }
 
+/** Returns whether any policy is to be written. */
 async function planInline(
   plan: Plan,
   { iam }: Target,
   RoleName: string,
   wanted: Permissions['inlinePolicies'],
   exists: boolean,
-): Promise<void> {
+): Promise<boolean> {
   const earlierChanges = plan.changes.length;
   for (const [PolicyName, policy] of wanted) {
     const current = exists && (await getInlinePolicy(iam, RoleName, PolicyName));
@@ -93,7 +96,7 @@ async function planInline(
       apply: () => iam.send(new PutRolePolicyCommand({ RoleName, PolicyName, PolicyDocument })),
     });
   }
-  if (plan.changes.length > earlierChanges) await checkInlineQuota(iam, RoleName, exists, wanted);
+  return plan.changes.length > earlierChanges;
 }
 
 /** When attaching, IAM gives the same error for a mistyped ARN as for a role that is still new. */
