@@ -15,7 +15,7 @@ function setUp(result = {}) {
     }
     return counts;
   }
-  return { cache, check, checksAt };
+  return { cache, check, checksAt, clock };
 }
 
 test('a verdict is kept for its TTL, unless the clock goes back', async () => {
@@ -24,6 +24,18 @@ test('a verdict is kept for its TTL, unless the clock goes back', async () => {
 
 test('a verdict never outlives its token', async () => {
   expect(await setUp({ expiresAtMs: 1010 }).checksAt(1000, 1009, 1010)).toEqual([1, 1, 2]);
+});
+
+test.each([
+  [1099, 2],
+  [1100, 3],
+])('a new verdict at %i ms clears away only those that have expired', async (ms, checks) => {
+  const { cache, check, checksAt, clock } = setUp();
+  await checksAt(1000);
+  clock.ms = ms;
+  await cache.get([], 'another', check);
+  // Only a clock that is set back can show whether the first entry is still held.
+  expect(await checksAt(1050)).toEqual([checks]);
 });
 
 test('an outage is never kept', async () => {

@@ -60,6 +60,7 @@ export class TokenCache<Verdict extends { readonly kind: string }> {
       const untilMs = Math.min(fromMs + ttlMs, expiresAtMs);
       if (untilMs > fromMs && verdict.kind !== 'unavailable') {
         const entries = verdict.kind === 'denied' ? this.#denied : this.#accepted;
+        dropExpired(entries, fromMs);
         const size = Math.max(token.length, MIN_ENTRY_BYTES);
         entries.set(key, { verdict, fromMs, untilMs }, { size });
       }
@@ -71,5 +72,17 @@ export class TokenCache<Verdict extends { readonly kind: string }> {
     this.#accepted.clear();
     this.#denied.clear();
     this.#checks = new SingleFlight();
+  }
+}
+
+/** Tokens are seldom sent again once their entries expire, so those would only pile up. */
+function dropExpired<Verdict>(
+  entries: LRUCache<string, CachedVerdict<Verdict>>,
+  nowMs: number,
+): void {
+  for (;;) {
+    const [oldest] = entries.rvalues();
+    if (!oldest || nowMs < oldest.untilMs) return;
+    entries.pop();
   }
 }

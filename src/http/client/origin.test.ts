@@ -12,10 +12,13 @@ const pairFor = (host) =>
   createCertificate({ commonName: 'x', hosts: [host], lifetimeMs: 60_000_000 });
 const [byAddress, byName] = [await pairFor('127.0.0.1'), await pairFor('api.test')];
 
-async function start(handler, { keyPair = byAddress, tls = { ca: keyPair.cert }, proxy } = {}) {
+async function start(
+  handler,
+  { keyPair = byAddress, tls = { ca: keyPair.cert }, ...options } = {},
+) {
   const logger = silentLogger;
   const listener = await listen({ address: '127.0.0.1', port: 0, keyPair, handler, logger });
-  const origin = new Origin(new URL(listener.url), { env: {}, tls, proxy });
+  const origin = new Origin(new URL(listener.url), { env: {}, tls, ...options });
   onTestFinished(() => Promise.all([origin.close(), listener.close(0)]));
   const get = (options) =>
     origin.exchange({ path: '/', timeoutMs: 20_000, maxReplyBytes: 10, ...options });
@@ -37,6 +40,17 @@ test('bounds the time of a reply that has begun, and hangs up', async () => {
   });
   await expect(get({ timeoutMs: 500 })).rejects.toMatchObject({ code: 'reply-timeout' });
   await vi.waitFor(() => expect(reply?.destroyed).not.toBe(false), 20_000);
+});
+
+test('closes an unused connection, even if the server offers to keep it longer', async () => {
+  let closed;
+  const handler = ({ socket }, response) => {
+    closed = once(socket, 'close');
+    response.end();
+  };
+  const { get } = await start(handler, { idleMs: 50 });
+  expect((await get()).headers['keep-alive']).toBe('timeout=120');
+  await closed;
 });
 
 test('does not follow a redirect', async () => {

@@ -24,7 +24,7 @@ export interface OriginOptions {
   tls?: ClientTls;
   /** Used whatever the environment says. */
   proxy?: URL;
-  /** How long an unused connection is kept, unless the server says. Default: 4 s. */
+  /** The longest that an unused connection is kept. Default: 4 s. */
   idleMs?: number;
   /** An attempt to connect lasts this long, even past `close`. Default: 10 s. */
   connectTimeoutMs?: number;
@@ -76,7 +76,9 @@ export class Origin {
   readonly multiplexer: Multiplexer | undefined;
 
   constructor(url: URL, options: OriginOptions) {
-    const { env, tls = {}, proxy = proxyFor(url, env), idleMs, connectTimeoutMs } = options;
+    const { env, tls = {}, proxy = proxyFor(url, env), idleMs = 4000, connectTimeoutMs } = options;
+    // Left alone, a server's Keep-Alive header could hold a flood's connections for ten minutes.
+    const idle = { keepAliveTimeout: idleMs, keepAliveMaxTimeout: idleMs };
     const name = tls.servername || hostOf(url);
     const connect: ConnectionOptions = {
       timeout: connectTimeoutMs,
@@ -92,9 +94,9 @@ export class Origin {
             uri: proxy.href,
             requestTls: connect,
             proxyTls: verifying(hostOf(proxy)),
-            keepAliveTimeout: idleMs,
+            ...idle,
           })
-        : new Pool(url.origin, { connect, keepAliveTimeout: idleMs });
+        : new Pool(url.origin, { connect, ...idle });
     this.dispatcher = pool();
     this.#lasting = pool();
     if (options.onInterrupted) reportInterruptions(this.dispatcher, options.onInterrupted);

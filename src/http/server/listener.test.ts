@@ -187,15 +187,27 @@ test('names the cause when it cannot start', async () => {
   }
 });
 
+test('outlives TCP probes that close or reset before they send anything, and lets them go', async () => {
+  const { listener, call } = await start({ handler: echoLength(1000) });
+  for (const leave of ['end', 'resetAndDestroy']) {
+    const probe = connectTcp(listener.port, '127.0.0.1').resume();
+    await once(probe, 'connect');
+    await once(probe[leave](), 'close');
+  }
+  expect((await call('HTTP/1.1', '/')).status).toBe(200);
+});
+
 test('drops clients that stall in the handshake, the preface, the headers, the body or the reply', async () => {
   const { listener, raw } = await start({ handler: echoLength(1000) });
   const silent = connectTcp(listener.port, '127.0.0.1').resume();
+  const halfHello = connectTcp(listener.port, '127.0.0.1').resume();
+  halfHello.write(Buffer.of(0x16, 3, 1));
   const http2 = clientsOf(listener.url, keyPair.cert, { ALPNProtocols: ['h2'] }).raw('PRI * ');
   const body = raw('POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\nhalf');
   const stalled = [http2, raw(''), raw('GET / HTTP/1.1\r\nHost')].map(({ closed }) => closed);
   const deaf = connectHttp2(listener.url, { ca: keyPair.cert, settings: { initialWindowSize: 0 } });
   onTestFinished(() => deaf.destroy());
   const unread = once(deaf.request({ ':path': '/' }), 'error');
-  await Promise.all([once(silent, 'close'), unread, ...stalled]);
+  await Promise.all([once(silent, 'close'), once(halfHello, 'close'), unread, ...stalled]);
   await eventually(() => expect(body.received).toContain('request-incomplete'));
 });

@@ -83,6 +83,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   const allowance = new Allowance(allowanceBytes, logger);
   serveHttp1(server, handler, allowance, options.onUpgrade);
   const sessions = secure ? serveHttp2(secure, handler, allowance, options.maxStreams) : [];
+  if (secure) startTlsOnFirstBytes(secure);
   server.on('connection', (socket: Socket) => allowance.accept(socket));
 
   function updateTls(update: TlsOptions): void {
@@ -119,6 +120,22 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
       clearTimeout(cut);
     },
   };
+}
+
+/**
+ * TLS that starts before any bytes have come reserves a 64 KiB read buffer for each connection. After
+ * a flood, glibc would never hand that memory back.
+ */
+function startTlsOnFirstBytes(server: https.Server): void {
+  const [startTls] = server.listeners('connection');
+  server.removeAllListeners('connection').on('connection', (socket: Socket) => {
+    const drop = (): void => void socket.destroy();
+    socket.on('error', drop).setTimeout(SLOW_CLIENT_MS, drop);
+    socket.once('readable', () => {
+      if (socket.readableLength === 0) drop();
+      else startTls?.call(server, socket.setTimeout(0));
+    });
+  });
 }
 
 /** No request may take the process down, nor learn why it failed. */
