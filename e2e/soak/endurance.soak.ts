@@ -1,5 +1,4 @@
 // `npm run soak`. SOAK_MINUTES shortens it; memory is judged only on a run of ten minutes or more.
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { describeWith } from '../support/programs.js';
@@ -7,6 +6,7 @@ import { floodsOf } from './floods.js';
 import { Oracle, UNAVAILABLE } from './oracle.js';
 import { probesOf } from './probes.js';
 import { SETTLE_MS } from './timeline.js';
+import { usageOf } from './usage.js';
 import { CHART_LIMITS_MIB, startWorld } from './world.js';
 
 const MINUTES = Math.min(Number(process.env.SOAK_MINUTES ?? 20), 120);
@@ -86,37 +86,6 @@ async function disturb(world, oracle, isOver) {
   }
 }
 
-/** Samples the first replica of each server, which is never killed. */
-async function sample({ replicas }, isOver) {
-  const series = Object.entries(replicas).map(([name, [{ child }]]) => ({
-    name,
-    child,
-    mb: [],
-    fds: [],
-  }));
-  for (; !isOver(); await sleep(1000)) {
-    for (const { child, mb, fds } of series) {
-      mb.push(
-        Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) / 1024,
-      );
-      fds.push(readdirSync(`/proc/${child.pid}/fd`).length);
-    }
-  }
-  // The first quarter is left for caches to fill. A leak shows in the calm between floods.
-  const calmOf = (values, quarter) => {
-    const part = values.slice((values.length * quarter) / 4, (values.length * (quarter + 1)) / 4);
-    return Math.round(part.sort((a, b) => a - b)[part.length >> 2]);
-  };
-  return series.map(({ name, mb, fds }) => ({
-    name,
-    peakMb: Math.round(Math.max(...mb)),
-    earlyMb: calmOf(mb, 1),
-    lateMb: calmOf(mb, 3),
-    earlyFds: calmOf(fds, 1),
-    lateFds: calmOf(fds, 3),
-  }));
-}
-
 describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
   test(`${MINUTES} minutes of load, floods, outages, bad edits and rotation`, {
     timeout: (MINUTES + 5) * 60_000,
@@ -126,13 +95,17 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
     const oracle = new Oracle();
     const endsAt = Date.now() + MINUTES * 60_000;
     let over = false;
-    const [usage] = await Promise.all([
-      sample(world, () => over),
+    await Promise.all([
       sendLoad(world, oracle, () => over),
       disturb(world, oracle, () => Date.now() > endsAt).finally(() => {
         over = true;
       }),
     ]);
+    // The first replica of each server takes the floods, and is never killed.
+    const usage = Object.entries(world.replicas).map(([name, [{ samples }]]) => ({
+      name,
+      ...usageOf(samples),
+    }));
     console.log(
       JSON.stringify(
         {
@@ -154,9 +127,10 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
       expect(granted, name).toBeGreaterThan(100);
     }
     for (const { name, peakMb } of usage) expect(peakMb, name).toBeLessThan(CHART_LIMITS_MIB[name]);
-    for (const { name, earlyMb, lateMb, earlyFds, lateFds } of MINUTES >= 10 ? usage : []) {
-      expect(lateMb, name).toBeLessThanOrEqual(earlyMb * 1.1);
-      expect(lateFds, name).toBeLessThanOrEqual(earlyFds + 10);
+    for (const { name, early, late } of MINUTES >= 10 ? usage : []) {
+      expect(late.residentMb, name).toBeLessThanOrEqual(early.residentMb * 1.1);
+      expect(late.heapMb, name).toBeLessThanOrEqual(early.heapMb * 1.1);
+      expect(late.descriptors, name).toBeLessThanOrEqual(early.descriptors + 10);
     }
   });
 });

@@ -23,6 +23,7 @@ export const USERS = Array.from({ length: 200 }, (_, index) => ({
 }));
 export const CHART_LIMITS_MIB = { server: 512, proxy: 1024, irsa: 512 };
 const STS = fileURLToPath(new URL('sts.js', import.meta.url));
+const SAMPLER = fileURLToPath(new URL('sampler.cjs', import.meta.url));
 const DAY = 86_400_000;
 const AWS_AUTH = '/api/v1/namespaces/kube-system/configmaps';
 const ACCOUNTS = '/api/v1/namespaces/default/serviceaccounts';
@@ -189,13 +190,17 @@ async function startReplica(name, command, ca) {
   const isReady = async () =>
     (await probes.exchange({ path: '/readyz', timeoutMs: 2000, maxReplyBytes: 4096 })).status ===
     200;
+  const samples = scratchFile('samples', '');
   const child = await new Child(
     [process.execPath, CLI, ...command(port, probePort)],
-    scratchEnv({ NODE_OPTIONS: asInContainer(CHART_LIMITS_MIB[name]) }),
+    scratchEnv({
+      NODE_OPTIONS: `${asInContainer(CHART_LIMITS_MIB[name])} --require=${SAMPLER}`,
+      SOAK_SAMPLES: samples,
+    }),
     isReady,
   ).start();
   onTestFinished(() => child.stop());
-  return { url, origin, child };
+  return { url, origin, child, samples };
 }
 
 function awsAuth(version) {
