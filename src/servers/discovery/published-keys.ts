@@ -3,7 +3,11 @@
 import { decodeText } from '../../config/read.js';
 import type { Sources } from '../../config/sources.js';
 import type { KubeClient } from '../../kube/client.js';
-import { parseServiceAccountKeys, type ServiceAccountKey } from '../../pki/signing-keys.js';
+import {
+  parseServiceAccountKeys,
+  retainKeys,
+  type ServiceAccountKey,
+} from '../../pki/signing-keys.js';
 import {
   type ClusterDocuments,
   fetchClusterDocuments,
@@ -21,22 +25,9 @@ export function followKeyFile(
     maxBytes: MAX_KEY_FILE_BYTES,
     parse: (files) =>
       files.flatMap(({ bytes }) => parseServiceAccountKeys(decodeText(bytes), path)),
-    whileBroken(current, files = []) {
-      const named = new Set(files.flatMap(({ bytes }) => keyIdsIn(decodeText(bytes))));
-      return current.filter(({ kid }) => named.has(kid));
-    },
+    whileBroken: (current, [file] = []) =>
+      file ? retainKeys(current, decodeText(file.bytes)) : [],
     onChange,
-  });
-}
-
-/** The keys of the PEM blocks that still parse, each by itself. */
-function keyIdsIn(text: string): string[] {
-  return text.split(/^(?=-----BEGIN )/m).flatMap((block) => {
-    try {
-      return parseServiceAccountKeys(block, '').map(({ kid }) => kid);
-    } catch {
-      return [];
-    }
   });
 }
 

@@ -1,11 +1,8 @@
 import { Sources } from '../../config/sources.js';
-import { addExpiryGauge } from '../../http/server/expiry-gauge.js';
 import { healthHandler } from '../../http/server/health.js';
 import { type Handler, pathOf, send } from '../../http/server/http.js';
-import { type ListenerOptions, listen } from '../../http/server/listener.js';
-import { createRegistry } from '../../http/server/metrics.js';
+import type { ListenerOptions } from '../../http/server/listener.js';
 import { Parts } from '../../http/server/parts.js';
-import { addSourceGauge } from '../../http/server/source-gauge.js';
 import {
   buildDocuments,
   checkKeyCount,
@@ -14,6 +11,8 @@ import {
   render,
 } from '../../workload/irsa/discovery/documents.js';
 import type { DiscoverySources } from '../../workload/irsa/discovery/sources.js';
+import { Metrics } from '../metrics.js';
+import { serve } from '../serve.js';
 import { followClusterKeys, followKeyFile } from './published-keys.js';
 
 const DEFAULT_REFRESH_MS = 5000;
@@ -65,16 +64,13 @@ export async function serveDiscovery(options: DiscoveryServerOptions): Promise<D
       if (!body) return probes(request, response);
       send(response, 200, 'application/json', body, { 'cache-control': 'public, max-age=60' });
     };
-    const listener = parts.own(await listen({ address, port, keyPair, sources, logger, handler }));
-    const { url } = listener;
-    const close = (): Promise<void> => parts.close();
-    if (metricsPort === undefined) return { url, close };
-
-    const registry = createRegistry();
-    addSourceGauge(registry, sources);
-    addExpiryGauge(registry, () => ({ serving: listener.certificate }));
-    const metrics = { address, port: metricsPort, logger, handler: healthHandler({ registry }) };
-    return { url, metricsUrl: parts.own(await listen(metrics)).url, close };
+    const metricsAt = metricsPort === undefined ? undefined : { address, port: metricsPort };
+    const metrics = metricsAt && new Metrics(sources);
+    const plainPorts = [[metricsAt, healthHandler({ registry: metrics?.registry })]] as const;
+    const { url, plainUrls } = parts.own(
+      await serve({ address, port, keyPair, handler, plainPorts, metrics, sources, logger }),
+    );
+    return { url, metricsUrl: plainUrls[0], close: () => parts.close() };
   } catch (error) {
     await parts.close();
     throw error;

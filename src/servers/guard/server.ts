@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Histogram } from 'prom-client';
 import type { Sources } from '../../config/sources.js';
-import { addExpiryGauge } from '../../http/server/expiry-gauge.js';
 import { healthHandler } from '../../http/server/health.js';
-import { type Handler, pathOf } from '../../http/server/http.js';
-import { type Listener, listen, type ServingOptions } from '../../http/server/listener.js';
+import type { Handler } from '../../http/server/http.js';
+import type { Listener, ServingOptions } from '../../http/server/listener.js';
 import type { Logger } from '../../http/server/log.js';
-import { createRegistry } from '../../http/server/metrics.js';
-import { addSourceGauge } from '../../http/server/source-gauge.js';
 import { createReviewHandler } from '../admission/handler.js';
+import { Metrics } from '../metrics.js';
+import { type Address, atPath, serve } from '../serve.js';
 import { type ConfigMapChange, changeOf } from './change.js';
-import { decide, type GuardDecision, type GuardRules } from './decide.js';
-import { createGuardMetrics, type GuardMetrics } from './metrics.js';
+import { decide, type GuardDecision, type GuardRules, OUTCOMES } from './decide.js';
 
 /** A review holds two versions of an object, each of up to 3 MiB as JSON. */
 const MAX_REVIEW_BYTES = 8 * 1024 * 1024;
@@ -19,7 +18,7 @@ export interface GuardOptions {
   rules: GuardRules;
   serving: ServingOptions;
   /** Plain HTTP, for /metrics and the probes. Without it, there is no such listener. */
-  operations?: { address: string; port: number };
+  operations?: Address;
   sources: Sources;
   logger: Logger;
 }
@@ -32,54 +31,59 @@ export interface RunningGuard extends Pick<Listener, 'url' | 'updateTls'> {
 
 /** A review holds all that the guard goes by, so it is ready as soon as it listens. */
 export async function startGuard(options: GuardOptions): Promise<RunningGuard> {
-  const { rules, serving, sources, logger } = options;
-  const registry = createRegistry();
-  addSourceGauge(registry, sources);
-  const validate = createValidateHandler(rules, createGuardMetrics(registry), logger);
+  const { rules, serving, operations, sources, logger } = options;
+  const metrics = new Metrics(sources);
+  const validate = createValidateHandler(rules, metrics, logger);
   let stopping = false;
   const waitingFor = (): string[] => (stopping ? ['stopping'] : []);
-  const probes = healthHandler({ waitingFor });
-  const handler: Handler = (request, response) =>
-    (pathOf(request) === '/validate' ? validate : probes)(request, response);
-  const listener = await listen({ ...serving, sources, handler, logger });
-  addExpiryGauge(registry, () => ({ serving: listener.certificate }));
-  let operations: Listener | undefined;
-
-  const close: RunningGuard['close'] = async ({ delayMs = 0, drainMs } = {}) => {
-    stopping = true;
-    await sleep(delayMs);
-    await listener.close(drainMs);
-    await operations?.close(0);
-  };
-
-  try {
-    const handler = healthHandler({ waitingFor, registry });
-    if (options.operations) operations = await listen({ ...options.operations, handler, logger });
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const server = await serve({
+    ...serving,
+    handler: atPath('/validate', validate, healthHandler({ waitingFor })),
+    plainPorts: [[operations, healthHandler({ waitingFor, registry: metrics.registry })]],
+    metrics,
+    sources,
+    logger,
+  });
   return {
-    url: listener.url,
-    updateTls: listener.updateTls,
-    operationsUrl: operations?.url,
-    close,
+    url: server.url,
+    updateTls: server.updateTls,
+    operationsUrl: server.plainUrls[0],
+    async close({ delayMs = 0, drainMs } = {}) {
+      stopping = true;
+      await sleep(delayMs);
+      await server.close(drainMs);
+    },
   };
 }
 
-function createValidateHandler(rules: GuardRules, metrics: GuardMetrics, logger: Logger): Handler {
+function createValidateHandler(rules: GuardRules, metrics: Metrics, logger: Logger): Handler {
+  const changes = metrics.counter(
+    'iamkube_guard_changes_total',
+    'Writes to a guarded ConfigMap, without dry runs, by outcome.',
+    'outcome',
+  );
+  const requests = new Histogram({
+    name: 'iamkube_guard_request_seconds',
+    help: 'Time taken by a request to /validate, by HTTP status.',
+    labelNames: ['code'],
+    buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    registers: [metrics.registry],
+  });
+  // An alert on `increase` misses the first event of a series that did not exist before it.
+  for (const outcome of OUTCOMES) changes.inc({ outcome }, 0);
+
   return createReviewHandler({
     decide(review) {
       const change = changeOf(review);
       const decision = change && decide(change, rules);
       if (!decision) return { allowed: true, warnings: [] };
-      if (!change.dryRun) metrics.decided(decision);
+      if (!change.dryRun) changes.inc({ outcome: decision.outcome });
       log(logger, change, decision);
       return decision.admission;
     },
     maxBytes: MAX_REVIEW_BYTES,
     codes: { invalid: 'guard-review-invalid', overloaded: 'guard-overloaded' },
-    onAnswered: (_, status, elapsedMs) => metrics.answered(status, elapsedMs),
+    onAnswered: (_, code, elapsedMs) => requests.observe({ code }, elapsedMs / 1000),
     logger,
   });
 }

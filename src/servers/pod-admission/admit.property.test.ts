@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { readServiceAccount } from '../../workload/irsa/annotations.js';
 import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { createAdmitter } from './admit.js';
-import { newPodOf } from './review.js';
+import { newPodOf } from './new-pod.js';
 import {
   accountWith,
   applyPatch,

@@ -14,8 +14,8 @@ import { DEFAULT_SETTINGS, type InjectionSettings } from '../../workload/irsa/se
 import type { CredentialMethod, Pod } from '../../workload/pod.js';
 import type { Accounts } from './accounts.js';
 import type { ConfigMapRoles } from './config-map.js';
+import type { Admission, NewPod } from './new-pod.js';
 import { patchFor } from './patch.js';
-import type { Admission, NewPod } from './review.js';
 
 /** STS's own limit. It is copied into each container, so this also bounds the reply. */
 const MAX_ROLE_ARN_LENGTH = 2048;

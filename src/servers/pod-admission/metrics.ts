@@ -1,41 +1,24 @@
 // Names without the iamkube prefix are those of amazon-eks-pod-identity-webhook.
-import { Counter, exponentialBuckets, Gauge, Histogram, type Registry, Summary } from 'prom-client';
-import { createRegistry } from '../../http/server/metrics.js';
-import type { Admission } from './review.js';
+import { X509Certificate } from 'node:crypto';
+import { exponentialBuckets, Histogram, Summary } from 'prom-client';
+import { expiryOf } from '../admission/certificate-plan.js';
+import type { Metrics } from '../metrics.js';
+import type { Accounts } from './accounts.js';
+import type { ConfigMapRoles } from './config-map.js';
+import type { Admission } from './new-pod.js';
 
 const TIMING_HELP = 'Microseconds spent on a request';
 const KNOWN_VERBS = new Set(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE']);
 
-/** Read at each scrape. */
-export interface WebhookState {
-  accounts: number;
-  watchesLive: boolean;
-  configMapValid: boolean;
-  certificateExpiresAtMs: number;
-}
-
 export interface WebhookMetrics {
-  readonly registry: Registry;
   request(verb: string, status: number, elapsedMs: number): void;
   admission(admission: Admission): void;
   lookup(result: string): void;
 }
 
-export function createMetrics(state: () => WebhookState): WebhookMetrics {
-  const registry = createRegistry();
-  const registers = [registry];
-  const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
-    new Counter({ name, help, labelNames, registers });
-  const gauge = (name: string, help: string, read: (now: WebhookState) => number): Gauge =>
-    new Gauge({
-      name,
-      help,
-      registers,
-      collect() {
-        this.set(read(state()));
-      },
-    });
-
+export function createMetrics(metrics: Metrics): WebhookMetrics {
+  const registers = [metrics.registry];
+  const counter = metrics.counter.bind(metrics);
   // biome-ignore format: a table
   const counters = {
     requests: counter('http_request_count', 'Requests to /mutate', 'verb', 'path', 'code'),
@@ -48,20 +31,6 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
   // An alert on `increase` misses the first event of a series that did not exist before it.
   counters.refusals.inc({ reason: 'irsa-lookup-failed' }, 0);
   counters.warnings.inc({ reason: 'irsa-account-stale' }, 0);
-
-  gauge('pod_identity_webhook_used', '1 once any ServiceAccount is cached', (now) =>
-    Math.min(now.accounts, 1),
-  );
-  gauge('iamkube_irsa_service_accounts', 'ServiceAccounts cached', (now) => now.accounts);
-  gauge('iamkube_irsa_watch_up', '1 while every watch is healthy', (now) => +now.watchesLive);
-  gauge('iamkube_irsa_config_map_valid', '0 while the ConfigMap does not parse', (now) =>
-    Number(now.configMapValid),
-  );
-  gauge(
-    'iamkube_irsa_certificate_expiry_timestamp_seconds',
-    'When the serving certificate expires',
-    (now) => now.certificateExpiresAtMs / 1000,
-  );
 
   const histogram = new Histogram({
     name: 'http_request_latencies',
@@ -79,7 +48,6 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
   });
 
   return {
-    registry,
     request(method, code, elapsedMs) {
       const verb = KNOWN_VERBS.has(method) ? method : 'OTHER';
       counters.requests.inc({ verb, path: '/mutate', code });
@@ -97,4 +65,37 @@ export function createMetrics(state: () => WebhookState): WebhookMetrics {
     },
     lookup: (result) => counters.lookups.inc({ result }),
   };
+}
+
+export function addWebhookGauges(
+  metrics: Metrics,
+  { informer: accounts }: Accounts,
+  configMap: ConfigMapRoles | undefined,
+  certificate: () => string,
+): void {
+  metrics.gauge(
+    'pod_identity_webhook_used',
+    '1 once any ServiceAccount is cached',
+    () => accounts.items.size > 0,
+  );
+  metrics.gauge(
+    'iamkube_irsa_service_accounts',
+    'ServiceAccounts cached',
+    () => accounts.items.size,
+  );
+  metrics.gauge(
+    'iamkube_irsa_watch_up',
+    '1 while every watch is healthy',
+    () => accounts.live && (configMap?.informer.live ?? true),
+  );
+  metrics.gauge(
+    'iamkube_irsa_config_map_valid',
+    '0 while the ConfigMap does not parse',
+    () => !configMap?.fault,
+  );
+  metrics.gauge(
+    'iamkube_irsa_certificate_expiry_timestamp_seconds',
+    'When the serving certificate expires',
+    () => expiryOf(new X509Certificate(certificate())) / 1000,
+  );
 }

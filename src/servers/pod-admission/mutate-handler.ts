@@ -2,14 +2,12 @@ import { IamKubeError } from '../../core/error.js';
 import type { Handler } from '../../http/server/http.js';
 import type { Logger } from '../../http/server/log.js';
 import { createReviewHandler } from '../admission/handler.js';
-import type { AdmissionReview } from '../admission/review.js';
 import type { Admit } from './admit.js';
 import type { WebhookMetrics } from './metrics.js';
-import { type Admission, type NewPod, newPodOf } from './review.js';
+import { type Admission, type NewPod, newPodOf } from './new-pod.js';
 
 /** kube-apiserver takes an object of up to 3 MiB. */
 const MAX_REVIEW_BYTES = 4 * 1024 * 1024;
-const UNCHANGED: Admission = { allowed: true, patch: [], warnings: [] };
 
 /** Serves /mutate. A review that has a UID always gets a 200, since only then is its reason shown. */
 export function createMutateHandler(
@@ -17,26 +15,20 @@ export function createMutateHandler(
   metrics: WebhookMetrics,
   logger: Logger,
 ): Handler {
-  async function decide(review: AdmissionReview): Promise<Admission> {
-    let newPod: NewPod | undefined;
-    try {
-      newPod = newPodOf(review);
-      if (!newPod) return UNCHANGED;
-      const admission = await admit(newPod);
-      log(logger, admission, newPod);
-      return admission;
-    } catch (error) {
-      if (!(error instanceof IamKubeError)) throw error;
-      const isTemporary = error.code === 'irsa-lookup-failed' || error.code === 'irsa-not-ready';
-      const refusal: Admission = { allowed: false, status: isTemporary ? 503 : 400, reason: error };
-      log(logger, refusal, newPod);
-      return refusal;
-    }
-  }
-
   return createReviewHandler({
     async decide(review) {
-      const admission = await decide(review);
+      let newPod: NewPod | undefined;
+      let admission: Admission;
+      try {
+        newPod = newPodOf(review);
+        if (!newPod) return { allowed: true, warnings: [] };
+        admission = await admit(newPod);
+      } catch (error) {
+        if (!(error instanceof IamKubeError)) throw error;
+        const isTemporary = error.code === 'irsa-lookup-failed' || error.code === 'irsa-not-ready';
+        admission = { allowed: false, status: isTemporary ? 503 : 400, reason: error };
+      }
+      log(logger, admission, newPod);
       metrics.admission(admission);
       return admission;
     },

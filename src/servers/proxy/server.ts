@@ -1,22 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAccessReviewer } from '../../authn/access-review.js';
 import type { Chain } from '../../authn/chain.js';
+import { addRevocationGauges } from '../../authn/revocation/metrics.js';
 import type { Revocations } from '../../authn/revocation/revocations.js';
 import type { Sources } from '../../config/sources.js';
 import { messageOf } from '../../core/error.js';
 import { type Refusal, unavailable } from '../../core/verdict.js';
-import { addExpiryGauge } from '../../http/server/expiry-gauge.js';
 import { healthHandler } from '../../http/server/health.js';
 import type { Request, Response } from '../../http/server/http.js';
-import { type Listener, listen, type ServingOptions } from '../../http/server/listener.js';
+import type { ServingOptions } from '../../http/server/listener.js';
 import type { Logger } from '../../http/server/log.js';
-import { createRegistry } from '../../http/server/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
+import type { RunningBackend } from '../../mapping/backends/backend.js';
+import { addBackendGauges } from '../../mapping/backends/metrics.js';
+import { Metrics } from '../metrics.js';
+import { type Address, serve } from '../serve.js';
 import { createAudit } from './audit.js';
 import { createAuditEvents } from './audit-events.js';
 import { Exchange } from './exchange.js';
 import { admit, type Gate } from './gate.js';
-import { type Measured, observeWithMetrics } from './metrics.js';
+import { observeWithMetrics } from './metrics.js';
 import { endRevoked, endWithdrawn } from './open-exchanges.js';
 import { createOriginalUser } from './original-user.js';
 import { isWatch } from './request-shape.js';
@@ -34,14 +37,14 @@ export interface ProxyOptions {
   /** All that the chain and the revocations follow, for the gauge of broken sources. */
   sources: Sources;
   /** Those of the AWS method, for their gauges. */
-  backends?: Measured['backends'];
+  backends?(): readonly RunningBackend[];
   /** Its user must be allowed to impersonate. */
   cluster: KubeClient;
   serving: ServingOptions;
   /** Where to serve probes and metrics. Default: nowhere. */
-  operations?: { address: string; port: number };
+  operations?: Address;
   /** A further port, for probes alone. */
-  readiness?: { address: string; port: number };
+  readiness?: Address;
   extraFor?: Gate['extraFor'];
   /** Takes each line of a Kubernetes audit log. Default: there is none. */
   writeAuditEvent?(line: string): void;
@@ -70,11 +73,14 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     extraFor: options.extraFor,
   };
   const open = new Set<Exchange>();
-  const registry = options.operations && createRegistry();
+  const metrics = options.operations && new Metrics(sources);
   const observers = [createAudit(logger)];
   if (options.writeAuditEvent) observers.push(createAuditEvents(options.writeAuditEvent, logger));
-  if (registry)
-    observers.push(observeWithMetrics(registry, { revocations, sources, backends, open }));
+  if (metrics) {
+    observers.push(observeWithMetrics(metrics, open));
+    addBackendGauges(metrics.registry, backends);
+    addRevocationGauges(metrics.registry, () => revocations?.sources);
+  }
   let stopping = false;
 
   async function handle(request: Request, response: Response, upgrading = false): Promise<void> {
@@ -108,65 +114,51 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     return upstream.unready ? [upstream.unready.reason.code] : (options.waitingFor?.() ?? []);
   }
 
-  const listener = await listen({
+  const subscriptions = [
+    revocations?.onChange(() => endRevoked(open, revocations)),
+    chain.onChange(() => endWithdrawn(open, chain)),
+  ];
+  function stopFollowing(): void {
+    for (const unsubscribe of subscriptions) unsubscribe?.();
+    upstream.stop();
+  }
+
+  const server = await serve({
     ...serving,
-    sources,
-    tls: { ...serving.tls, ...chain.tlsOptions },
-    logger,
     handler: handle,
     onUpgrade(request, _, head) {
       const response = responseToUpgrade(request, head);
       if (response) void handle(request, response, true);
     },
-  });
-  let clientCas: string | undefined;
-  if (registry) {
-    const { connection } = cluster;
-    addExpiryGauge(registry, () => ({
-      serving: listener.certificate,
-      'cluster-client': connection.certificate,
-      'client-ca': clientCas,
-    }));
-  }
-  chain.followClientCas((ca) => {
-    clientCas = ca;
-    listener.updateTls({ ca });
-  });
-  const subscriptions = [
-    revocations?.onChange(() => endRevoked(open, revocations)),
-    chain.onChange(() => endWithdrawn(open, chain)),
-  ];
-  let operations: Listener | undefined;
-  let readiness: Listener | undefined;
-
-  const close: RunningProxy['close'] = async ({ delayMs = 0, drainMs } = {}) => {
-    stopping = true;
-    await sleep(delayMs);
-    // A watch never finishes, so waiting for one would only hold up its client.
-    const sweep = setInterval(() => {
-      for (const exchange of open) if (isWatch(exchange.request)) exchange.endStream();
-    }, 50);
-    await listener.close(drainMs);
-    clearInterval(sweep);
-    for (const unsubscribe of subscriptions) unsubscribe?.();
-    upstream.stop();
-    await Promise.all([operations?.close(0), readiness?.close(0)]);
-  };
-
-  try {
     // Probes and metrics get a port of their own, since on the main one those paths are the cluster's.
-    const handler = healthHandler({ waitingFor, registry });
-    if (options.operations) operations = await listen({ ...options.operations, handler, logger });
-    if (options.readiness)
-      readiness = await listen({
-        ...options.readiness,
-        handler: healthHandler({ waitingFor }),
-        logger,
-      });
-  } catch (error) {
-    await close();
+    plainPorts: [
+      [options.operations, healthHandler({ waitingFor, registry: metrics?.registry })],
+      [options.readiness, healthHandler({ waitingFor })],
+    ],
+    chain,
+    metrics,
+    clusterClient: cluster.connection,
+    sources,
+    logger,
+  }).catch((error: unknown) => {
+    stopFollowing();
     throw error;
-  }
+  });
   void upstream.probe();
-  return { url: listener.url, operationsUrl: operations?.url, close };
+
+  return {
+    url: server.url,
+    operationsUrl: server.plainUrls[0],
+    async close({ delayMs = 0, drainMs } = {}) {
+      stopping = true;
+      await sleep(delayMs);
+      // A watch never finishes, so waiting for one would only hold up its client.
+      const sweep = setInterval(() => {
+        for (const exchange of open) if (isWatch(exchange.request)) exchange.endStream();
+      }, 50);
+      await server.close(drainMs);
+      clearInterval(sweep);
+      stopFollowing();
+    },
+  };
 }

@@ -1,12 +1,10 @@
-import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { Histogram, type Registry } from 'prom-client';
 import type { Decision } from '../../authn/authenticator.js';
 import { addRevocationGauges } from '../../authn/revocation/metrics.js';
 import type { RevocationSource } from '../../authn/revocation/revocations.js';
 import type { StsCall } from '../../aws-token/verify/verify.js';
 import type { Sources } from '../../config/sources.js';
 import { codeHelp } from '../../core/codes.js';
-import { createRegistry } from '../../http/server/metrics.js';
-import { addSourceGauge } from '../../http/server/source-gauge.js';
 import type {
   BackendName,
   BackendObserver,
@@ -14,6 +12,7 @@ import type {
 } from '../../mapping/backends/backend.js';
 import { addBackendGauges } from '../../mapping/backends/metrics.js';
 import { BACKEND_MODES } from '../../mapping/model.js';
+import { Metrics } from '../metrics.js';
 
 /** Dashboards and alerts built on the Go server find its metrics under their own names. */
 const GO = 'aws_iam_authenticator';
@@ -31,10 +30,10 @@ export function createServerMetrics(
   backends: () => readonly RunningBackend[],
   revocations: () => readonly RevocationSource[] | undefined,
 ): ServerMetrics {
-  const registry = createRegistry();
+  const metrics = new Metrics(sources);
+  const { registry } = metrics;
   const registers = [registry];
-  const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
-    new Counter({ name, help, labelNames, registers });
+  const counter = metrics.counter.bind(metrics);
 
   const reviews = counter('iamkube_reviews_total', 'Token reviews', 'verdict', 'reason');
   const faults = counter('iamkube_backend_faults_total', 'Failed loads', 'backend', 'fault');
@@ -61,9 +60,8 @@ export function createServerMetrics(
   const watchFailures = counter(`${GO}_configmap_watch_failures_total`, 'Failed aws-auth watches');
   const fileFailures = counter(`${GO}_dynamicfile_failures_total`, 'Failed dynamic file loads');
   const ec2Calls = counter(`${GO}_ec2_describe_instances_calls_total`, 'DescribeInstances calls');
-  addSourceGauge(registry, sources);
   addBackendGauges(registry, backends);
-  addDynamicFileGauges(registry, backends);
+  addDynamicFileGauges(metrics, backends);
   addRevocationGauges(registry, revocations);
   // An alert on an increase misses the first one unless the series starts at zero.
   for (const backend of [...BACKEND_MODES, 'ModeFile']) faults.inc({ backend, fault: 'broken' }, 0);
@@ -93,21 +91,18 @@ export function createServerMetrics(
   };
 }
 
-function addDynamicFileGauges(registry: Registry, backends: () => readonly RunningBackend[]): void {
-  const registers = [registry];
-  const dynamicFile = (name: string, help: string, isAlone: boolean): Gauge =>
-    new Gauge({
-      name: `${GO}_dynamic_file_${name}`,
-      help,
-      registers,
-      collect() {
-        const modes = backends().map(({ mode }) => mode);
-        this.set(Number(modes.includes('DynamicFile') && isAlone === (modes.length === 1)));
-      },
-    });
-
-  dynamicFile('enabled', 'DynamicFile is one of several backends', false);
-  dynamicFile('only', 'DynamicFile is the only backend', true);
+function addDynamicFileGauges(metrics: Metrics, backends: () => readonly RunningBackend[]): void {
+  const isUsed = (): boolean => backends().some(({ mode }) => mode === 'DynamicFile');
+  metrics.gauge(
+    `${GO}_dynamic_file_enabled`,
+    'DynamicFile is one of several backends',
+    () => isUsed() && backends().length > 1,
+  );
+  metrics.gauge(
+    `${GO}_dynamic_file_only`,
+    'DynamicFile is the only backend',
+    () => isUsed() && backends().length === 1,
+  );
 }
 
 const GO_RESULTS = { request: 'malformed_request', sts: 'sts_error', mapping: 'uknown_user' };

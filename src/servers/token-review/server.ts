@@ -5,18 +5,16 @@ import type { Decision, TokenAuthenticator } from '../../authn/authenticator.js'
 import { IamKubeError } from '../../core/error.js';
 import { denied, describeReason, type Reason } from '../../core/verdict.js';
 import { markAuthenticated } from '../../http/server/allowance.js';
-import { addExpiryGauge, type Certificates } from '../../http/server/expiry-gauge.js';
 import { healthHandler } from '../../http/server/health.js';
 import {
-  type Handler,
-  pathOf,
   type Request,
   type Response,
   readBody,
   sendJson,
   sendText,
 } from '../../http/server/http.js';
-import { type Listener, type ListenerOptions, listen } from '../../http/server/listener.js';
+import type { Listener, ListenerOptions } from '../../http/server/listener.js';
+import { atPath, serve } from '../serve.js';
 import { audit } from './audit.js';
 import { type CallerPolicy, checkCaller } from './callers.js';
 import type { ServerMetrics } from './metrics.js';
@@ -86,20 +84,7 @@ export async function startTokenReviewServer(options: TokenReviewServerOptions):
   }
 
   const health = healthHandler({ waitingFor, registry: metrics?.registry });
-  const handler: Handler = (request, response) =>
-    (pathOf(request) === '/authenticate' ? authenticate : health)(request, response);
-
-  const tls = callers?.chain.tlsOptions;
-  const listener = await listen({ address, port, keyPair, tls, handler, logger, sources });
-  let callerCas: string | undefined;
-  callers?.chain.followClientCas((ca) => {
-    callerCas = ca;
-    listener.updateTls({ ca });
-  });
-  const certificates: Certificates = () => ({
-    serving: listener.certificate,
-    'client-ca': callerCas,
-  });
-  if (metrics) addExpiryGauge(metrics.registry, certificates);
-  return listener;
+  const handler = atPath('/authenticate', authenticate, health);
+  const chain = callers?.chain;
+  return serve({ address, port, keyPair, handler, chain, metrics, sources, logger });
 }
