@@ -1,4 +1,5 @@
 // Finds the bearer token of a request, by the rules of kube-apiserver.
+import { isUtf8 } from 'node:buffer';
 import { type Denied, denied } from '../core/verdict.js';
 
 /** Browsers cannot set headers on a WebSocket, so Kubernetes takes the token as a subprotocol. */
@@ -21,26 +22,20 @@ export function protocolToken(header: string): string | Denied | undefined {
   if (!/^[\w-]*$/.test(encoded) || encoded.length % 4 === 1) {
     return malformed('the token subprotocol is not unpadded base64url');
   }
-  let token: string;
-  try {
-    token = UTF8.decode(Buffer.from(encoded, 'base64url'));
-  } catch {
-    return malformed('the token subprotocol is not UTF-8');
-  }
-  if (token === '') return undefined;
+  const bytes = Buffer.from(encoded, 'base64url');
+  if (!isUtf8(bytes)) return malformed('the token subprotocol is not UTF-8');
+  if (bytes.length === 0) return undefined;
   // The server must echo one subprotocol, and that must not be the secret.
   if (protocolsWithoutToken(header).length === 0) {
     return malformed('the token is the only subprotocol offered');
   }
-  return token;
+  return bytes.toString();
 }
 
 /** The values of Sec-WebSocket-Protocol that are safe to pass on or echo. */
 export function protocolsWithoutToken(header: string): string[] {
   return protocolsOf(header).filter((protocol) => !carriesToken(protocol));
 }
-
-const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 function protocolsOf(header: string): string[] {
   return header

@@ -21,7 +21,7 @@ export interface MiddlewareOptions<Incoming> {
 type Authenticator = Pick<Chain, 'authenticateRequest'>;
 type Next = (error?: Error) => void;
 
-interface Rejection {
+interface ErrorResponse {
   readonly status: number;
   readonly headers: Record<string, string>;
   readonly body: string;
@@ -122,8 +122,8 @@ async function admit<Incoming>(
   raw: AnyRequest,
   request: Incoming,
   { authorize, onRefusal }: MiddlewareOptions<Incoming>,
-): Promise<UserInfo | Rejection> {
-  function reject(refusal: Refusal, statusIfDenied: 401 | 403): Rejection {
+): Promise<UserInfo | ErrorResponse> {
+  function reject(refusal: Refusal, statusIfDenied: 401 | 403): ErrorResponse {
     onRefusal?.(refusal, request);
     const status = refusal.kind === 'unavailable' ? 503 : statusIfDenied;
     const headers = {

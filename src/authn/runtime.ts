@@ -1,10 +1,10 @@
 import { decodeText } from '../config/read.js';
 import { type FileContent, Sources } from '../config/sources.js';
 import type { Env } from '../core/env.js';
-import { messageOf } from '../core/error.js';
 import { TokenCache } from '../core/token-cache.js';
 import type { Verdict } from '../core/verdict.js';
 import { type Logger, silentLogger } from '../http/server/log.js';
+import { Listeners } from './listeners.js';
 import type { ChainOptions } from './options.js';
 
 const DEFAULT_JWKS_REFRESH_MS = 5 * 60_000;
@@ -30,21 +30,10 @@ export interface Runtime {
 export function openRuntime(options: ChainOptions): Runtime {
   const { env = {}, logger = silentLogger, now = Date.now, apiAudiences } = options;
   const cache = new TokenCache<Verdict>(now);
-  const listeners = new Set<() => void>();
+  const listeners = new Listeners();
   const stops = (options.authenticators ?? []).map((given) => () => given.close?.());
   const sources = options.sources ?? new Sources(logger);
   if (!options.sources) stops.push(() => sources.stop());
-
-  function invalidate(): void {
-    cache.clear();
-    for (const listener of listeners) {
-      try {
-        listener();
-      } catch (error) {
-        logger.error('change listener failed', { error: messageOf(error) });
-      }
-    }
-  }
 
   return {
     env,
@@ -54,13 +43,13 @@ export function openRuntime(options: ChainOptions): Runtime {
     apiAudiences: apiAudiences?.length ? apiAudiences : (options.serviceAccounts?.issuers ?? []),
     jwksRefreshMs: options.jwksRefreshMs ?? DEFAULT_JWKS_REFRESH_MS,
     clockSkewMs: options.clockSkewMs,
-    invalidate,
-    onClose: (stop) => stops.push(stop),
     cache,
-    onChange(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
+    invalidate() {
+      cache.clear();
+      listeners.notify(logger, 'change listener failed');
     },
+    onChange: (listener) => listeners.add(listener),
+    onClose: (stop) => stops.push(stop),
     async close() {
       await Promise.all(stops.splice(0).map((stop) => stop()));
     },

@@ -1,9 +1,9 @@
 import { type Authenticated, type Denied, denied, type UserInfo } from '../core/verdict.js';
 import type { Authenticate } from './authenticator.js';
 
-const ANONYMOUS = 'system:anonymous';
-const AUTHENTICATED = 'system:authenticated';
-const UNAUTHENTICATED = 'system:unauthenticated';
+export const ANONYMOUS = 'system:anonymous';
+export const AUTHENTICATED = 'system:authenticated';
+export const UNAUTHENTICATED = 'system:unauthenticated';
 
 export const anonymous: Authenticated = {
   kind: 'authenticated',

@@ -12,28 +12,19 @@ const MAX_KEYS = 100;
 /** Gets a URL. `httpsGetter` in http/client/get.ts makes one. */
 export type Get = (url: URL) => Promise<{ status: number; body: Buffer }>;
 
-export interface Discovery {
-  readonly jwksUri: URL;
-  readonly document: JsonObject;
-}
-
-function discoveryUrlOf(issuer: string): string {
-  return `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-}
-
 /** OIDC discovery. Throws `issuer-unreachable` or `issuer-invalid`. */
 export async function discover(
   issuer: string,
   get: Get,
-  discoveryUrl = discoveryUrlOf(issuer),
-): Promise<Discovery> {
+  discoveryUrl = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`,
+): Promise<{ jwksUri: URL }> {
   const url = httpsUrl(discoveryUrl, 'the discovery URL');
   const document = await getObject(url, get);
   if (document.issuer !== issuer) {
     const fault = `names the issuer ${quote(String(document.issuer))}, not ${quote(issuer)}`;
     throw new IamKubeError('issuer-invalid', `${url.href} ${fault}`);
   }
-  return { jwksUri: httpsUrl(document.jwks_uri, `the jwks_uri of ${url.href}`), document };
+  return { jwksUri: httpsUrl(document.jwks_uri, `the jwks_uri of ${url.href}`) };
 }
 
 /** Fetches a JSON Web Key Set. Throws `issuer-unreachable` or `issuer-invalid`. */

@@ -146,8 +146,13 @@ export function retainCertificates(
   certificates: readonly X509Certificate[],
   text: string,
 ): X509Certificate[] {
-  const named = new Set(intactBlocks(text).map((block) => certificateOf(block)?.fingerprint256));
+  const named = new Set(intactCertificates(text).map(({ fingerprint256 }) => fingerprint256));
   return certificates.filter(({ fingerprint256 }) => named.has(fingerprint256));
+}
+
+/** The certificates that Kubernetes would read in `text`, whatever is wrong with the rest of it. */
+export function intactCertificates(text: string): X509Certificate[] {
+  return intactBlocks(text).flatMap((block) => certificateOf(block) ?? []);
 }
 
 export function intactBlocks(text: string): PemBlock[] {

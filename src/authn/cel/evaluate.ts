@@ -27,10 +27,10 @@ const MAP_COST = 30;
 const ITERATION_COST = 4;
 
 /** The variables of the macros that are running, innermost first. */
-interface Scope {
+interface MacroScope {
   readonly name: string;
   readonly value: Value;
-  readonly outer?: Scope;
+  readonly outer?: MacroScope;
 }
 
 /** Throws if the cost limit is passed, or something unsupported is met. */
@@ -46,7 +46,7 @@ class Evaluation {
     this.#input = input;
   }
 
-  run(node: CelNode, scope?: Scope): Result {
+  run(node: CelNode, scope?: MacroScope): Result {
     this.#spend(1);
     switch (node.op) {
       case 'constant':
@@ -92,7 +92,7 @@ class Evaluation {
   }
 
   /** Goes on after a failure, since cel-go may, and counts the cost of the rest. */
-  #runAll(nodes: readonly CelNode[], scope?: Scope): Result[] {
+  #runAll(nodes: readonly CelNode[], scope?: MacroScope): Result[] {
     return nodes.map((node) => this.run(node, scope));
   }
 
@@ -102,7 +102,7 @@ class Evaluation {
     return optional(rebuilt(result.value));
   }
 
-  #selection(node: Selection, scope?: Scope): Result {
+  #selection(node: Selection, scope?: MacroScope): Result {
     const found = this.#find(node, scope);
     if (found instanceof Failure) return found;
     if (node.op === 'has') return found !== undefined;
@@ -110,7 +110,7 @@ class Evaluation {
   }
 
   /** Undefined if an optional selection, or `has`, finds nothing. */
-  #find({ op, operand, key, isOptional }: Selection, scope?: Scope): Result | undefined {
+  #find({ op, operand, key, isOptional }: Selection, scope?: MacroScope): Result | undefined {
     this.#spend(1);
     const container =
       operand?.op === 'select'
@@ -127,7 +127,7 @@ class Evaluation {
     return new Failure(typeof name === 'string' ? `no such key: ${name}` : 'no such index');
   }
 
-  #call({ name, args, overloads, cost }: Call, scope?: Scope): Result {
+  #call({ name, args, overloads, cost }: Call, scope?: MacroScope): Result {
     const results = this.#runAll(args, scope);
     this.#spend(cost(...results));
     return unlessFailed(results, (values) => {
@@ -142,7 +142,7 @@ class Evaluation {
     });
   }
 
-  #macro(node: Macro, outer?: Scope): Result {
+  #macro(node: Macro, outer?: MacroScope): Result {
     this.#spend(LIST_COST);
     const range = this.run(node.range, outer);
     if (range instanceof Failure) return range;
@@ -176,7 +176,7 @@ class Evaluation {
   }
 }
 
-function lookUp(name: string, scope?: Scope): Value {
+function lookUp(name: string, scope?: MacroScope): Value {
   if (!scope) throw new Error(`${name} is not defined`);
   return scope.name === name ? scope.value : lookUp(name, scope.outer);
 }

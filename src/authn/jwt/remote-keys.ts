@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../core/backoff.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
+import { SingleFlight } from '../../core/single-flight.js';
 import { type Unavailable, unavailable } from '../../core/verdict.js';
 import type { SigningKey } from '../../pki/signing-keys.js';
 import type { Runtime } from '../runtime.js';
@@ -19,10 +20,10 @@ export class RemoteKeys implements KeySource {
   readonly #issuer: string;
   readonly #load: () => Promise<SigningKey[]>;
   readonly #runtime: Runtime;
+  readonly #fetches = new SingleFlight<Unavailable | undefined>();
   #keys: readonly SigningKey[] = [];
   #confirmedAt = 0;
   #startedAt = Number.NEGATIVE_INFINITY;
-  #fetching: Promise<Unavailable | undefined> | undefined;
   #failures = 0;
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
@@ -40,10 +41,7 @@ export class RemoteKeys implements KeySource {
 
   /** Callers share one fetch. It waits for the rate limit, since refusing would lock out a new key. */
   refetch(): Promise<Unavailable | undefined> {
-    this.#fetching ??= this.#fetch().finally(() => {
-      this.#fetching = undefined;
-    });
-    return this.#fetching;
+    return this.#fetches.run(this.#issuer, () => this.#fetch());
   }
 
   stop(): void {

@@ -8,7 +8,7 @@ import { signatureVariants } from './signature-variants.js';
 import type { Revocation } from './table.js';
 import type { LineFault } from './words.js';
 
-interface Kind {
+interface EntryKind {
   readonly usage: string;
   readonly fields: number;
   readonly timed?: boolean;
@@ -16,7 +16,7 @@ interface Kind {
   normalize(first: string, second: string): string | undefined;
 }
 
-const KINDS = new Map<string, Kind>(
+const KINDS = new Map<string, EntryKind>(
   Object.entries({
     certificate: { usage: 'SHA256-FINGERPRINT', fields: 1, normalize: fingerprintValue },
     'jwt-id': { usage: 'ID', fields: 1, normalize: jwtIdValue },

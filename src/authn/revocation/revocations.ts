@@ -2,10 +2,11 @@
 // must run on every request, outside every cache, and its refusal must be final.
 import type { Follower } from '../../config/follower.js';
 import { type FileRules, Sources } from '../../config/sources.js';
-import { IamKubeError, messageOf } from '../../core/error.js';
+import { IamKubeError } from '../../core/error.js';
 import { type Authenticated, type Refusal, unavailable } from '../../core/verdict.js';
 import { type Logger, silentLogger } from '../../http/server/log.js';
 import type { KubeClient } from '../../kube/client.js';
+import { Listeners } from '../listeners.js';
 import { watchConfigMap } from './config-map.js';
 import { crlFormat } from './crl-file.js';
 import { limitsByMemory, withMemoryNamed } from './limits.js';
@@ -56,7 +57,7 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
   const limits = limitsByMemory();
   const capacity = { free: limits.entries };
   const followed: Follower<never, RevocationFormat>[] = [];
-  const listeners = new Set<() => void>();
+  const listeners = new Listeners();
   let stopWatching: (() => void) | undefined;
 
   function close(): void {
@@ -64,18 +65,8 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
     for (const follower of followed) sources.stop(follower);
   }
 
-  function onChange(): void {
-    for (const listener of listeners) {
-      try {
-        listener();
-      } catch (error) {
-        // One listener that throws must not keep the others from ending what was revoked.
-        logger.error('revocation listener failed', { error: messageOf(error) });
-      }
-    }
-  }
-
   function rules(format: RevocationFormat, maxBytes?: number): FileRules<RevocationFormat> {
+    const onChange = (): void => listeners.notify(logger, 'revocation listener failed');
     return { ...rulesOf(format, { ...options, logger, maxBytes }), onChange };
   }
 
@@ -94,12 +85,8 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
 
   try {
     if (file !== undefined) {
-      followFiles(
-        'revocation-file',
-        [file],
-        listFormat(new RevocationTable(file, capacity)),
-        limits.listBytes,
-      );
+      const format = listFormat(new RevocationTable(file, capacity));
+      followFiles('revocation-file', [file], format, limits.listBytes);
     }
     for (const path of crlFiles) {
       if (!clientCaFile) throw new IamKubeError('usage', 'a CRL needs the client CA file');
@@ -126,10 +113,7 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
   const formats = followed.map(({ current }) => current);
   return {
     check: (verdict) => checkAll(formats, verdict),
-    onChange(listener) {
-      listeners.add(listener);
-      return () => listeners.delete(listener);
-    },
+    onChange: (listener) => listeners.add(listener),
     get ready() {
       return formats.every(({ table }) => table.isComplete);
     },

@@ -5,6 +5,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { createCertificate, type KeyPair } from '../../pki/certificate.js';
+import { intactCertificates } from '../../pki/pem.js';
 
 export interface CertificateSet {
   readonly current: KeyPair;
@@ -27,7 +28,7 @@ export async function planCertificates(
   options: PlanOptions,
 ): Promise<CertificateSet> {
   const { hosts, lifetimeMs, now } = options;
-  const authorities = certificatesIn(stored.bundle).filter((ca) => expiryOf(ca) > now);
+  const authorities = intactCertificates(stored.bundle).filter((ca) => expiryOf(ca) > now);
   const bundle = authorities.join('');
   const current = usable(stored.current, authorities, now);
   const next = stored.next && usable(stored.next, authorities, now);
@@ -95,15 +96,4 @@ function covers(leaf: X509Certificate | undefined, hosts: readonly string[]): bo
 
 function hostsOf(leaf: X509Certificate | undefined): string[] {
   return leaf?.subjectAltName?.match(/(?<=DNS:|IP Address:)[^,]+/g) ?? [];
-}
-
-function certificatesIn(bundle: string): X509Certificate[] {
-  const blocks = bundle.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
-  return blocks.flatMap((pem) => {
-    try {
-      return [new X509Certificate(pem)];
-    } catch {
-      return [];
-    }
-  });
 }

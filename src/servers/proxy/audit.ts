@@ -1,3 +1,4 @@
+import { CREDENTIAL_ID } from '../../authn/extra.js';
 import { scrub } from '../../core/scrub.js';
 import type { Authenticated, Refusal } from '../../core/verdict.js';
 import { pathOf, type Request } from '../../http/server/http.js';
@@ -53,9 +54,5 @@ function withReason(fields: LogFields, { kind, reason }: Refusal): LogFields {
 
 /** What a revocation list takes to name this one credential. */
 function credentialId({ credential, user }: Authenticated): string | undefined {
-  return (
-    credential?.aws?.accessKeyId ??
-    user.extra['authentication.kubernetes.io/credential-id']?.[0] ??
-    credential?.jwt?.id
-  );
+  return credential?.aws?.accessKeyId ?? user.extra[CREDENTIAL_ID]?.[0] ?? credential?.jwt?.id;
 }

@@ -2,6 +2,7 @@
 // nothing takes it without a non-empty Impersonate-User that one of those two has vouched for.
 import type { AccessReviewer } from '../../authn/access-review.js';
 import type { Chain } from '../../authn/chain.js';
+import { ANONYMOUS } from '../../authn/sign-in.js';
 import { denied, type Refusal, type UserInfo } from '../../core/verdict.js';
 import { markAuthenticated } from '../../http/server/allowance.js';
 import { takeNoMoreStreams } from '../../http/server/http.js';
@@ -36,7 +37,7 @@ export async function admit(exchange: Exchange, gate: Gate): Promise<Refusal | u
   const caller = await gate.chain.authenticateRequest(request);
   if (caller.kind !== 'authenticated') return caller;
   exchange.caller = caller;
-  if (caller.user.username === 'system:anonymous') takeNoMoreStreams(exchange.response);
+  if (caller.user.username === ANONYMOUS) takeNoMoreStreams(exchange.response);
   else markAuthenticated(request);
 
   const identity = await identityOf(exchange, caller.user, gate);

@@ -3,7 +3,7 @@
 import { protocolsWithoutToken } from '../../authn/bearer.js';
 
 /** Names in lower case. An array is sent as one line for each value. */
-export type Headers = Record<string, string | string[]>;
+export type HeaderFields = Record<string, string | string[]>;
 
 const HOP_BY_HOP = new Set([
   'connection',
@@ -19,14 +19,14 @@ const HOP_BY_HOP = new Set([
 ]);
 /** The proxy sets these itself. Node has already answered `expect`. */
 const SET_BY_PROXY = new Set(['audit-id', 'authorization', 'content-length', 'expect', 'host']);
-/** HTTP/2's pseudo-headers, and `__proto__`, which would change the prototype of `Headers`. */
+/** HTTP/2's pseudo-headers, and `__proto__`, which would change the prototype of `HeaderFields`. */
 const NOT_A_HEADER = /^(:|__proto__$)/;
 /** Some gateways read an underscore as a hyphen. */
 const IDENTITY = /^(impersonate|x[-_]remote)[-_]/;
 
 /** The caller's headers that may go upstream, from Node's flat list of names and values. */
-export function requestHeaders(raw: readonly string[]): Headers {
-  const headers: Headers = {};
+export function requestHeaders(raw: readonly string[]): HeaderFields {
+  const headers: HeaderFields = {};
   let connection = '';
   for (let index = 0; index < raw.length; index += 2) {
     const name = raw[index]?.toLowerCase() ?? '';
@@ -47,9 +47,9 @@ export function requestHeaders(raw: readonly string[]): Headers {
 }
 
 /** The upstream's headers that may go to the caller. */
-export function responseHeaders(received: Partial<Headers>): Headers {
+export function responseHeaders(received: Partial<HeaderFields>): HeaderFields {
   const named = namesIn(`${received.connection ?? ''}`);
-  const headers: Headers = {};
+  const headers: HeaderFields = {};
   for (const name in received) {
     const value = received[name];
     if (value === undefined || HOP_BY_HOP.has(name) || NOT_A_HEADER.test(name)) continue;
@@ -58,7 +58,7 @@ export function responseHeaders(received: Partial<Headers>): Headers {
   return headers;
 }
 
-function append(headers: Headers, name: string, value: string): void {
+function append(headers: HeaderFields, name: string, value: string): void {
   const earlier = Object.hasOwn(headers, name) ? headers[name] : undefined;
   if (Array.isArray(earlier)) earlier.push(value);
   else headers[name] = earlier === undefined ? value : [earlier, value];

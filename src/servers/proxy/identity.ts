@@ -1,15 +1,15 @@
 // Trust: the API server acts as whoever these headers name, and as the proxy itself if they name
 // nobody. So an identity is either sent exactly, or refused.
+import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../../authn/sign-in.js';
 import { quote } from '../../core/quote.js';
 import { type Denied, denied, type UserInfo } from '../../core/verdict.js';
 import { encodeImpersonation } from '../../kube/impersonation.js';
-import type { Headers } from './headers.js';
+import type { HeaderFields } from './headers.js';
 
-export type IdentityHeaders = { readonly kind: 'headers'; readonly headers: Readonly<Headers> };
-
-const ANONYMOUS = 'system:anonymous';
-const AUTHENTICATED = 'system:authenticated';
-const UNAUTHENTICATED = 'system:unauthenticated';
+export type IdentityHeaders = {
+  readonly kind: 'headers';
+  readonly headers: Readonly<HeaderFields>;
+};
 
 /** HTTP parsers trim outer blanks and reject control characters, and half a surrogate pair has no UTF-8. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point

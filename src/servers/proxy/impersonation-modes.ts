@@ -1,19 +1,17 @@
 // Trust: none. This lists the ways in which Kubernetes lets one user act as another (KEP-5284), each
 // with all that the caller must be allowed for it. It follows k8s.io/apiserver v0.36.
 import type { Access, ResourceAccess } from '../../authn/access-review.js';
+import { DNS_LABEL, DNS_SUBDOMAIN, EXTRA_KEY } from '../../authn/extra.js';
 import type { UserInfo } from '../../core/verdict.js';
 
 const GROUP = 'authentication.k8s.io';
 const NODE_NAME = 'authentication.kubernetes.io/node-name';
 const NODE_KEYS = 'authentication.kubernetes.io/associated-node-keys';
-const LABEL = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
-const SUBDOMAIN = `${LABEL}(?:\\.${LABEL})*`;
 /** Exactly what the API server takes for a ServiceAccount, and for a node. Any other name is a user's. */
 const SERVICE_ACCOUNT = new RegExp(
-  `^system:serviceaccount:(?=[^:]{1,63}:[^:]{1,253}$)(${LABEL}):(${SUBDOMAIN})$`,
+  `^system:serviceaccount:(?=[^:]{1,63}:[^:]{1,253}$)(${DNS_LABEL}):(${DNS_SUBDOMAIN})$`,
 );
-const NODE = new RegExp(`^system:node:(?=.{1,253}$)(${SUBDOMAIN})$`);
-const EXTRA_KEY = new RegExp(`^(?=[^/]{1,253}/)${SUBDOMAIN}/[a-z0-9/._~%!$&'()*+,;=:-]+$`);
+const NODE = new RegExp(`^system:node:(?=.{1,253}$)(${DNS_SUBDOMAIN})$`);
 
 export interface ImpersonationMode {
   /** False for the verb `impersonate`, which every cluster knows. */

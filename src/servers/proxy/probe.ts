@@ -6,7 +6,7 @@ import { messageOf } from '../../core/error.js';
 import { parseJsonObject } from '../../core/json.js';
 import { type Unavailable, type UserInfo, unavailable } from '../../core/verdict.js';
 import type { KubeConnection } from '../../kube/connection.js';
-import type { Headers } from './headers.js';
+import type { HeaderFields } from './headers.js';
 import type { Route } from './request-shape.js';
 
 const PATH = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
@@ -21,12 +21,12 @@ const UID = `${USER}:uid`;
 /** There are two, to find a gateway that joins repeated headers or keeps only one. */
 const GROUPS = [`${USER}:group-1`, `${USER}:group-2`];
 const EXTRA = `${USER}:extra`;
-const WITHOUT_USER: Headers = {
+const WITHOUT_USER: HeaderFields = {
   'impersonate-uid': UID,
   'impersonate-group': GROUPS,
   'impersonate-extra-iamkube%2fprobe': EXTRA,
 };
-const WITH_USER: Headers = { ...WITHOUT_USER, 'impersonate-user': USER };
+const WITH_USER: HeaderFields = { ...WITHOUT_USER, 'impersonate-user': USER };
 const WEBSOCKET = { 'sec-websocket-version': '13', 'sec-websocket-key': btoa('iamkube probe 16') };
 
 const REQUESTS = {
@@ -96,7 +96,7 @@ async function probe(
 ): Promise<Unavailable | 'passed'> {
   const dropped = (header: string): Unavailable =>
     unavailable('impersonation-ignored', `${header} does not arrive intact in a ${route} request`);
-  const inconclusive = ({ status }: Answer): Unavailable => {
+  const inconclusive = ({ status }: ProbeReply): Unavailable => {
     const message = `the ${route} probe got a ${status} that does not show whom the API server saw`;
     if (status === 401) return CREDENTIAL_REFUSED;
     if (status >= 500 || status === 429) return unreachable(message);
@@ -124,7 +124,7 @@ async function probe(
   return ignored ? dropped('Impersonate-*') : inconclusive(control);
 }
 
-interface Answer {
+interface ProbeReply {
   status: number;
   text: string;
   /** Whom the API server saw, if it answered the review. */
@@ -133,7 +133,11 @@ interface Answer {
   isRefusal: boolean;
 }
 
-async function ask(connection: KubeConnection, route: Route, identity: Headers): Promise<Answer> {
+async function ask(
+  connection: KubeConnection,
+  route: Route,
+  identity: HeaderFields,
+): Promise<ProbeReply> {
   const session = await connection.session();
   const request = { path: PATH, headers: {}, ...REQUESTS[route] };
   const { status, body } = await session.origin.exchange({
@@ -161,7 +165,7 @@ function alteredIn({ username, uid, groups, extra }: Partial<UserInfo>): string 
 }
 
 /** The status is 500 in Kubernetes 1.34, and 400 in later versions. */
-function complainsOfNoUser({ status, text }: Answer): boolean {
+function complainsOfNoUser({ status, text }: ProbeReply): boolean {
   return (status === 400 || status === 500) && text.includes(`${USER}:`);
 }
 

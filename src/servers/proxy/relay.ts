@@ -6,7 +6,7 @@ import type { ReplyHandler } from '../../http/client/reply-handler.js';
 import type { Request } from '../../http/server/http.js';
 import type { Session } from '../../kube/connection.js';
 import type { Exchange } from './exchange.js';
-import { type Headers, responseHeaders } from './headers.js';
+import { type HeaderFields, responseHeaders } from './headers.js';
 import { CREDENTIAL_REFUSED } from './probe.js';
 import { hasBody, isForWorkload, routeOf, staysOpen } from './request-shape.js';
 import { joinTunnel } from './tunnel.js';
@@ -21,7 +21,7 @@ export function forward(
   exchange: Exchange,
   upstream: Upstream,
   { origin }: Session,
-  headers: Headers,
+  headers: HeaderFields,
 ): Promise<void> {
   const { request, upgrading } = exchange;
   const path = upstream.connection.basePath + request.url;

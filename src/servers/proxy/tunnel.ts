@@ -4,7 +4,7 @@ import { type IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Exchange } from './exchange.js';
-import { type Headers, responseHeaders } from './headers.js';
+import { type HeaderFields, responseHeaders } from './headers.js';
 import { unreachable } from './probe.js';
 
 /**
@@ -34,7 +34,7 @@ export function responseToUpgrade(
 export function joinTunnel(
   exchange: Exchange,
   status: number,
-  received: Partial<Headers>,
+  received: Partial<HeaderFields>,
   far: Duplex,
 ): void {
   const { request } = exchange;

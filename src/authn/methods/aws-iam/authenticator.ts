@@ -82,13 +82,8 @@ function signedIn(verified: Verified, mapped: Mapped, isScrubbed: boolean): Auth
 
 function refused(identity: AwsIdentity, { kind, reason }: Refusal, isScrubbed: boolean): Refusal {
   if (isScrubbed) {
-    return {
-      kind,
-      reason: {
-        ...reason,
-        message: 'the details are hidden, because the caller is in scrubbedAccounts',
-      },
-    };
+    const message = 'the details are hidden, because the caller is in scrubbedAccounts';
+    return { kind, reason: { ...reason, message } };
   }
   return { kind, reason: { ...reason, details: { ...detailsOf(identity), ...reason.details } } };
 }

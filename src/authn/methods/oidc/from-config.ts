@@ -5,16 +5,13 @@ import { messageOf } from '../../../core/error.js';
 import { quote } from '../../../core/quote.js';
 import { parseCertificates } from '../../../pki/pem.js';
 import { compileMapping, compileRule, type Rule } from '../../cel/compile.js';
+import { EXTRA_KEY } from '../../extra.js';
 import { ALGORITHMS } from '../../jwt/algorithms.js';
 import { configSchema, type IssuerEntry, type SourceEntry } from './config-schema.js';
 import { type ClaimSource, type IssuerAddress, type IssuerRules, urlFault } from './rules.js';
 
 export const MAX_CONFIG_BYTES = 1024 * 1024;
 
-const DNS_LABEL = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';
-const EXTRA_KEY = new RegExp(
-  `^(?=[^/]{1,253}/)${DNS_LABEL}(\\.${DNS_LABEL})*/[a-z0-9/._~%!$&'()*+,;=:-]+$`,
-);
 const RESERVED_EXTRA_KEY = /^([^/]*\.)?(k8s|kubernetes)\.io\//;
 
 export interface AuthenticationConfig {

@@ -14,7 +14,7 @@ export function accountUser(
   return { username: `system:serviceaccount:${namespace}:${name}`, uid, groups, extra };
 }
 
-export interface Expected {
+export interface ExpectedObject {
   /** Such as `Pod shop/web-0`. */
   readonly label: string;
   readonly uid?: string;
@@ -25,7 +25,7 @@ export interface Expected {
 /** Whether an object that a token is tied to is still the one that it was issued for. */
 export function checkObject(
   object: KubeObject | undefined,
-  expected: Expected,
+  expected: ExpectedObject,
 ): Denied | undefined {
   const gone = (fault: string): Denied =>
     denied('service-account-token-orphaned', `${expected.label} ${fault}`);

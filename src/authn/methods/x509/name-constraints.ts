@@ -16,14 +16,14 @@ const URI =
   /^[a-z][a-z\d+.-]*:(?:\/\/(?:[\w.~-]+@)?([\w.-]+)(?::\d*)?(?=[/?#]|$)|(?!\/\/))(?:[!-$&-~]|%[\da-f]{2})*$/i;
 
 /** One kind of GeneralName. Names and constraints are read as Latin-1, a character for each byte. */
-interface NameKind {
+interface GeneralNameKind {
   isConstraint(text: string): boolean;
   isName(text: string): boolean;
   /** Undefined if the name has no part that the constraint could judge. */
   matches(name: string, constraint: string, isExcluded: boolean): boolean | undefined;
 }
 
-const EMAIL: NameKind = {
+const EMAIL: GeneralNameKind = {
   isConstraint: (text) => (text.includes('@') ? EMAIL.isName(text) : isDomainConstraint(text)),
   isName: (text) => DOMAIN.test(MAILBOX.exec(text)?.[2] ?? ''),
   matches(name, constraint, isExcluded) {
@@ -34,13 +34,13 @@ const EMAIL: NameKind = {
   },
 };
 
-const DNS: NameKind = {
+const DNS: GeneralNameKind = {
   isConstraint: isDomainConstraint,
   isName: (text) => DOMAIN.test(text),
   matches: isInDomain,
 };
 
-const URI_HOST: NameKind = {
+const URI_HOST: GeneralNameKind = {
   isConstraint: (text) => isDomainConstraint(text) && !isIP(text),
   isName: (text) => URI.test(text) && DOMAIN.test(URI.exec(text)?.[1] ?? 'none'),
   matches(name, constraint, isExcluded) {
@@ -50,7 +50,7 @@ const URI_HOST: NameKind = {
 };
 
 /** A constraint is an address and then its mask. */
-const IP: NameKind = {
+const IP: GeneralNameKind = {
   isConstraint: (text) =>
     [8, 32].includes(text.length) && /^1*0*$/.test(bitsOf(text).slice(4 * text.length)),
   isName: (text) => [4, 16].includes(text.length),
@@ -69,14 +69,14 @@ const KINDS = new Map([
   [0x87, IP],
 ]);
 
-export interface Name {
-  readonly kind: NameKind;
+export interface GeneralName {
+  readonly kind: GeneralNameKind;
   readonly text: string;
 }
-export type NameConstraints = Readonly<Record<'permitted' | 'excluded', readonly Name[]>>;
+export type NameConstraints = Readonly<Record<'permitted' | 'excluded', readonly GeneralName[]>>;
 
 /** The names of known kinds in the value of a subjectAltName extension. */
-export function parseAltNames(der: Buffer): Name[] {
+export function parseAltNames(der: Buffer): GeneralName[] {
   return [...membersOf(elementsOf(der).next().value)].flatMap((it) => nameOf(it) ?? []);
 }
 
@@ -89,7 +89,7 @@ export function parseNameConstraints(der: Buffer): NameConstraints | undefined {
     const subtrees = list ? [...elementsOf(list.content)] : [];
     return subtrees.map((subtree) => nameOf(membersOf(subtree).next().value));
   });
-  const isGood = (name: Name | undefined): name is Name =>
+  const isGood = (name: GeneralName | undefined): name is GeneralName =>
     name?.kind.isConstraint(name.text) ?? false;
   if (surplus || lists.length > 0 || permitted.length + excluded.length === 0) return undefined;
   return permitted.every(isGood) && excluded.every(isGood) ? { permitted, excluded } : undefined;
@@ -98,7 +98,7 @@ export function parseNameConstraints(der: Buffer): NameConstraints | undefined {
 /** Why a CA with these constraints may not vouch for the names, or undefined if it may. */
 export function breachOf(
   { permitted, excluded }: NameConstraints,
-  names: readonly Name[],
+  names: readonly GeneralName[],
 ): string | undefined {
   if (names.length * (permitted.length + excluded.length) > MAX_COMPARISONS) {
     return 'has too many name constraints to check';
@@ -106,7 +106,7 @@ export function breachOf(
   for (const { kind, text } of names) {
     const shown = kind === IP ? 'an IP address' : `the name ${quote(text)}`;
     if (!kind.isName(text)) return `has name constraints, and ${shown} below it cannot be read`;
-    const results = (constraints: readonly Name[]): (boolean | undefined)[] =>
+    const results = (constraints: readonly GeneralName[]): (boolean | undefined)[] =>
       constraints
         .filter((it) => it.kind === kind)
         .map((it) => kind.matches(text, it.text, constraints === excluded));
@@ -117,7 +117,7 @@ export function breachOf(
   return undefined;
 }
 
-function nameOf(element: Element | undefined): Name | undefined {
+function nameOf(element: Element | undefined): GeneralName | undefined {
   const kind = element && KINDS.get(element.tag);
   return kind && { kind, text: element.content.toString('latin1') };
 }

@@ -6,7 +6,12 @@ import { quote } from '../../../core/quote.js';
 import { CURVE_ORDERS } from '../../../pki/curves.js';
 import { fieldsOf } from '../../../pki/fields.js';
 import { x509 } from '../../../pki/x509.js';
-import { breachOf, type Name, parseAltNames, parseNameConstraints } from './name-constraints.js';
+import {
+  breachOf,
+  type GeneralName,
+  parseAltNames,
+  parseNameConstraints,
+} from './name-constraints.js';
 
 /** Crafted intermediates that sign one another could otherwise make the search explode. */
 const MAX_SIGNATURE_CHECKS = 32;
@@ -68,7 +73,7 @@ export function withAncestors(path: Path, trusted: readonly X509Certificate[]): 
 
 /** Why a path is not good for a client at any time, or undefined if it is. */
 export function faultOf(path: Path): string | undefined {
-  let namesBelow: Name[] = [];
+  let namesBelow: GeneralName[] = [];
   for (const [depth, certificate] of path.entries()) {
     const parsed = new x509.X509Certificate(certificate.raw);
     const altNames = parsed.getExtension(ALT_NAMES);
@@ -89,7 +94,7 @@ export function labelOf({ subject = '' }: X509Certificate): string {
 
 function extensionFault(
   { extensions }: x509.X509Certificate,
-  names: readonly Name[],
+  names: readonly GeneralName[],
 ): string | undefined {
   const seen = new Set<string>();
   for (const { type, critical } of extensions) {
@@ -107,7 +112,7 @@ function extensionFault(
 
 function constraintFault(
   parsed: x509.X509Certificate,
-  namesBelow: readonly Name[],
+  namesBelow: readonly GeneralName[],
 ): string | undefined {
   const extension = parsed.getExtension(NAME_CONSTRAINTS);
   if (!extension) return undefined;
