@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
-import { fileFault } from '../../config/read-bytes.js';
-import { IamKubeError, messageOf } from '../../core/error.js';
+import { cannotWrite } from '../../config/write.js';
+import { messageOf } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import { scrub } from '../../core/scrub.js';
 import type { Authenticated } from '../../core/verdict.js';
@@ -16,9 +16,7 @@ export function appendingTo(path: string): (line: string) => void {
     try {
       appendFileSync(path, line, { mode: 0o600 });
     } catch (cause) {
-      throw new IamKubeError('file-unwritable', `${path}: cannot write: ${fileFault(cause)}`, {
-        cause,
-      });
+      throw cannotWrite(path, cause);
     }
   }
   append('');

@@ -73,10 +73,8 @@ async function identityOf(
   const added = gate.extraFor?.(exchange.address);
   if (!requested) return callerHeaders(added ? withExtra(caller, added) : caller);
 
-  const grant = await authorizeImpersonation(
-    gate,
-    modesFor(caller, requested.user, attributesOf(method, url)),
-  );
+  const modes = modesFor(caller, requested.user, attributesOf(method, url));
+  const grant = await authorizeImpersonation(gate.review, gate.upstream.connection, modes);
   if (grant.kind !== 'granted') return grant;
   const original = await gate.originalUser(caller);
   if (original.kind !== 'extra') return original;

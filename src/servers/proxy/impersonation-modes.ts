@@ -23,7 +23,7 @@ export interface ImpersonationMode {
   readonly user: UserInfo;
 }
 
-type Target = Omit<ResourceAccess, 'verb'>;
+type TargetResource = Omit<ResourceAccess, 'verb'>;
 
 /** The modes that could let `caller` make `request` as `user`, in the order in which to try them. */
 export function modesFor(
@@ -34,7 +34,7 @@ export function modesFor(
   const needs = targetsOf(user, undefined).map((target) => access('impersonate', target));
   const legacy = { isConstrained: false, caller, needs, user };
   if (!request) return [legacy];
-  const constrained = (mode: string, targets: Target[]): ImpersonationMode => ({
+  const constrained = (mode: string, targets: TargetResource[]): ImpersonationMode => ({
     ...legacy,
     isConstrained: true,
     needs: [
@@ -76,7 +76,7 @@ function fitsUserInfo({ groups, extra }: UserInfo): boolean {
 function targetsOf(
   { username, uid, groups, extra }: UserInfo,
   group: string | undefined,
-): Target[] {
+): TargetResource[] {
   const [, namespace, name] = SERVICE_ACCOUNT.exec(username) ?? [];
   return [
     name
@@ -90,6 +90,6 @@ function targetsOf(
   ];
 }
 
-function access(verb: string, target: Target): ResourceAccess {
+function access(verb: string, target: TargetResource): ResourceAccess {
   return { verb, version: 'v1', ...target };
 }

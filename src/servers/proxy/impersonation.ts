@@ -3,9 +3,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { AccessReviewer } from '../../authn/access-review.js';
 import { type Denied, denied, type Refusal, type UserInfo } from '../../core/verdict.js';
+import type { KubeConnection } from '../../kube/connection.js';
 import type { ImpersonationMode } from './impersonation-modes.js';
 import { constrainsImpersonation } from './probe.js';
-import type { Upstream } from './upstream.js';
 
 /** Each value costs a SubjectAccessReview. */
 const MAX_VALUES = 100;
@@ -44,14 +44,10 @@ export function parseImpersonation(
   return asksForMore ? malformed('a uid, group or extra needs a user') : undefined;
 }
 
-export interface Authorizer {
-  readonly review: AccessReviewer;
-  readonly upstream: Pick<Upstream, 'connection'>;
-}
-
 /** Grants the first mode for which the caller is allowed everything. No answer is a refusal. */
 export async function authorizeImpersonation(
-  { review, upstream }: Authorizer,
+  review: AccessReviewer,
+  connection: KubeConnection,
   modes: readonly ImpersonationMode[],
 ): Promise<{ readonly kind: 'granted'; readonly user: UserInfo } | Refusal> {
   let message = '';
@@ -63,7 +59,7 @@ export async function authorizeImpersonation(
       continue;
     }
     // Where the feature is off, its verbs mean nothing, though a rule with `*` matches them.
-    const applies = !mode.isConstrained || (await constrainsImpersonation(upstream.connection));
+    const applies = !mode.isConstrained || (await constrainsImpersonation(connection));
     if (applies === true) return { kind: 'granted', user: mode.user };
     if (applies) return applies;
   }

@@ -32,18 +32,18 @@ const UNDERSTOOD_EXTENSIONS = [
 ];
 
 /** From the client's certificate to a trusted one. */
-export type Path = readonly X509Certificate[];
+export type CertificatePath = readonly X509Certificate[];
 
 /** Every path whose signatures hold. The caller must still check `faultOf` and the dates. */
 export function findPaths(
   leaf: X509Certificate,
   intermediates: readonly X509Certificate[],
   trusted: readonly X509Certificate[],
-): Path[] {
+): CertificatePath[] {
   if (trusted.some(({ raw }) => raw.equals(leaf.raw))) return [[leaf]];
   let checks = 0;
 
-  function extend(path: Path, last: X509Certificate): Path[] {
+  function extend(path: CertificatePath, last: X509Certificate): CertificatePath[] {
     const signed = (issuer: X509Certificate): boolean =>
       !path.some(({ raw }) => raw.equals(issuer.raw)) &&
       last.checkIssued(issuer) &&
@@ -61,7 +61,10 @@ export function findPaths(
  * A path ends at the first trusted CA, but a bundle often holds those above it too. They add no
  * trust, yet to revoke one of them must still revoke all below it.
  */
-export function withAncestors(path: Path, trusted: readonly X509Certificate[]): Path {
+export function withAncestors(
+  path: CertificatePath,
+  trusted: readonly X509Certificate[],
+): CertificatePath {
   const top = path.at(-1);
   if (!top || top.checkIssued(top)) return path;
   // Of the copies of a renewed CA, the one that lasts longest is the one in use.
@@ -72,7 +75,7 @@ export function withAncestors(path: Path, trusted: readonly X509Certificate[]): 
 }
 
 /** Why a path is not good for a client at any time, or undefined if it is. */
-export function faultOf(path: Path): string | undefined {
+export function faultOf(path: CertificatePath): string | undefined {
   let namesBelow: GeneralName[] = [];
   for (const [depth, certificate] of path.entries()) {
     const parsed = new x509.X509Certificate(certificate.raw);

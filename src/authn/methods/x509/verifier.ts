@@ -6,7 +6,7 @@ import { messageOf } from '../../../core/error.js';
 import { printable } from '../../../core/quote.js';
 import { type Authenticated, type Denied, denied, type Refusal } from '../../../core/verdict.js';
 import { signIn } from '../../sign-in.js';
-import { faultOf, findPaths, labelOf, type Path, withAncestors } from './paths.js';
+import { type CertificatePath, faultOf, findPaths, labelOf, withAncestors } from './paths.js';
 import type { Peer } from './peer.js';
 import { userOf } from './subject.js';
 
@@ -15,7 +15,7 @@ const MAX_SENT_INTERMEDIATES = 7;
 
 /** A path that is good in all but its dates, and the verdict that it gives while they hold. */
 interface VerifiedPath {
-  readonly path: Path;
+  readonly path: CertificatePath;
   readonly verdict: Authenticated;
 }
 /** A CA that has been renewed gives two paths, of which one may be out of date. */
@@ -95,7 +95,7 @@ function verifyPaths(
 
 function verifyPath(
   leaf: X509Certificate,
-  path: Path,
+  path: CertificatePath,
   trusted: readonly X509Certificate[],
 ): VerifiedPath | Denied {
   const fault = faultOf(path);
@@ -110,7 +110,7 @@ function verifyPath(
   return verdict.kind === 'denied' ? verdict : { path, verdict };
 }
 
-function outOfDate(path: Path, now: number): Denied | undefined {
+function outOfDate(path: CertificatePath, now: number): Denied | undefined {
   // The test is negated so that a date that could not be read fails too.
   const certificate = path.find(
     ({ validFrom, validTo }) => !(Date.parse(validFrom) <= now && now <= Date.parse(validTo)),
