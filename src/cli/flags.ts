@@ -19,6 +19,12 @@ export function duration(text: string): number {
   return ms;
 }
 
+/** `initial` is the default, as the help shows it. */
+export function durationFlag(name: string, description: string, initial: string): Option {
+  const option = new Option(`${name} <duration>`, description);
+  return option.argParser(duration).default(duration(initial), initial);
+}
+
 /** For a flag that may be repeated. Give it no default, or the default would stay in the list. */
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];

@@ -1,6 +1,6 @@
 // The flags that the access commands share.
 import { type Command, Option } from 'commander';
-import { duration, repeated } from '../flags.js';
+import { durationFlag, repeated } from '../flags.js';
 
 export interface TargetFlags {
   cluster?: string;
@@ -67,9 +67,5 @@ export function addPlanFlags(command: Command): Command {
   return addTargetFlags(command)
     .option('--approve', 'make the changes; without it, only print them')
     .option('--force', 'go on although the plan names a danger')
-    .addOption(
-      new Option('--timeout <duration>', 'how long to wait for the changes to show')
-        .argParser(duration)
-        .default(120_000, '2m'),
-    );
+    .addOption(durationFlag('--timeout', 'how long to wait for the changes to show', '2m'));
 }

@@ -1,15 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ACCESS_POLICIES, accessPolicyName } from '../../access/model/policies.js';
 import { isNamespaceScope } from '../../access/plan/wanted.js';
-import { addPlanFlags, addTargetFlags } from '../access/flags.js';
-import { defineMigrate } from '../access/migrate-command.js';
-import { defineReport } from '../access/report-command.js';
-import { defineShow } from '../access/show-command.js';
-import { addExamples, list, outputFlag, repeated } from '../flags.js';
+import { SEVERITIES } from '../../tools/report/model.js';
+import { addPlanFlags, addSourceFlags, addTargetFlags } from '../access/flags.js';
+import { addExamples, durationFlag, list, outputFlag, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 
 const PRINCIPAL = 'ARN, or name of a role, user or permission set';
 const POLICIES = Object.keys(ACCESS_POLICIES);
+const FILE_FLAG = ['--file <file>', 'replace this file, in place of printing'] as const;
 
 // Each action is loaded when it runs, so that help does not wait for the AWS SDK.
 export function define(command: Command, io: Io): void {
@@ -68,9 +67,62 @@ export function define(command: Command, io: Io): void {
     'iamkube access apply -f cluster.yaml --approve',
   ).action(async (flags) => (await import('../access/change.js')).runApply(flags, io));
 
-  defineShow(command, io);
-  defineReport(command, io);
-  defineMigrate(command, io);
+  const show = command
+    .command('show')
+    .description('Show everything that one principal can do and reach')
+    .argument(
+      '<principal>',
+      'an ARN; a name, alone or after role/, user/ or permission-set/; a ServiceAccount as NAMESPACE/NAME; or User:NAME or Group:NAME in Kubernetes',
+    );
+  addExamples(
+    addSourceFlags(show).addOption(outputFlag('text', 'json')),
+    'iamkube access show arn:aws:iam::111122223333:user/mallory --all-contexts',
+    'iamkube access show permission-set/Developers',
+    'iamkube access show shop/checkout',
+  ).action(async (principal, flags) =>
+    (await import('../access/show.js')).runShow(principal, flags, io),
+  );
+
+  const snapshot = command
+    .command('snapshot')
+    .description("Save a cluster's access as JSON, to ask about offline or to diff");
+  addExamples(
+    addSourceFlags(snapshot).option(...FILE_FLAG),
+    'iamkube access snapshot > prod.json',
+    'iamkube access snapshot --all-contexts --file fleet.json',
+  ).action(async (flags) => (await import('../access/snapshot.js')).runSnapshot(flags, io));
+
+  const report = command
+    .command('report')
+    .description('Report the admins, ranked findings and workload roles');
+  const failOn = new Option('--fail-on <severity>', 'exit 1 on a finding this severe or worse');
+  addExamples(
+    addSourceFlags(report)
+      .addOption(outputFlag('text', 'json', 'sarif', 'csv', 'html'))
+      .option(...FILE_FLAG)
+      .addOption(failOn.choices(SEVERITIES)),
+    'iamkube access report',
+    'iamkube access report --all-contexts -o html --file report.html',
+    'iamkube access report --snapshot prod.json -o sarif --fail-on high',
+  ).action(async (flags) => (await import('../access/report.js')).runReport(flags, io));
+
+  const migrate = command
+    .command('migrate')
+    .description("Move aws-auth to access entries, and prove that nobody's rights change")
+    .addOption(
+      new Option('--target-authentication-mode <mode>', 'API turns aws-auth off for good')
+        .choices(['API_AND_CONFIG_MAP', 'API'])
+        .default('API_AND_CONFIG_MAP'),
+    )
+    .option('--backup-dir <folder>', 'where to save the copy of aws-auth', '.')
+    .addOption(
+      durationFlag('--settle', 'time for new entries to take effect before rows are cut', '30s'),
+    );
+  addExamples(
+    addPlanFlags(migrate).addOption(outputFlag('text', 'json', 'terraform')),
+    'iamkube access migrate --cluster prod',
+    'iamkube access migrate --cluster prod --target-authentication-mode API --approve',
+  ).action(async (flags) => (await import('../access/migrate.js')).runMigrate(flags, io));
 }
 
 function addRightsFlags(command: Command): Command {

@@ -1,24 +1,17 @@
 import type { Command } from 'commander';
 import { IamKubeError } from '../../core/error.js';
 import type { RequestFlags } from '../../tools/explain/request.js';
-import * as arn from '../explain/arn.js';
+import { defineArn } from '../explain/arn.js';
 import { addMappingFlags, type MappingFlags, mappingsFrom } from '../explain/mapping-flags.js';
 import { printSteps } from '../explain/print.js';
 import { addRequestFlags } from '../explain/request-flags.js';
-import * as token from '../explain/token.js';
-import * as workload from '../explain/workload.js';
+import { defineToken } from '../explain/token.js';
+import { defineWorkload } from '../explain/workload.js';
 import { addExamples, outputFlag, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from '../oidc/arguments.js';
 import { terminalOf } from '../terminal.js';
 import { describeTokenCommand } from '../token/plugin.js';
-
-const SUBCOMMANDS = [
-  ['token', 'Decode a token or certificate, and show what each authenticator makes of it', token],
-  ['arn', 'Show what the mappings make of a caller', arn],
-  ['workload', 'Say why pods do not get their AWS role, by Pod Identity or IRSA', workload],
-  ['irsa', "Say why a ServiceAccount's pods do not get their role", workload],
-] as const;
 
 interface Flags extends MappingFlags, RequestFlags {
   kubeconfig?: string;
@@ -33,9 +26,9 @@ interface Flags extends MappingFlags, RequestFlags {
 }
 
 export function define(command: Command, io: Io): void {
-  for (const [name, summary, subcommand] of SUBCOMMANDS) {
-    subcommand.define(command.command(name).description(summary), io);
-  }
+  defineToken(command.command('token'), io);
+  defineArn(command.command('arn'), io);
+  defineWorkload(command, io);
   command
     .option('--kubeconfig <file>', "the kubeconfig to follow (default: kubectl's)")
     .option('--context <name>', 'the context to follow (default: the current one)')

@@ -18,8 +18,9 @@ interface Flags extends MappingFlags, ClusterFlags, RequestFlags {
   output: string;
 }
 
-export function define(command: Command, io: Io): void {
+export function defineArn(command: Command, io: Io): void {
   addMappingFlags(addRequestFlags(command))
+    .description('Show what the mappings make of a caller')
     .argument('<arn>', 'of a user, a role, a session or root')
     .option('--kubeconfig <file>', 'the cluster whose mappings to read, if no file is given')
     .option('--context <name>', 'context of that kubeconfig')

@@ -23,8 +23,9 @@ interface Flags extends ChainFlags {
   output: string;
 }
 
-export function define(command: Command, io: Io): void {
+export function defineToken(command: Command, io: Io): void {
   command
+    .description('Decode a token or certificate, and show what each authenticator makes of it')
     .argument('[file]', 'holds the token or certificate (default: standard input)')
     .addOption(outputFlag('text', 'json'))
     .optionsGroup("The chain's flags, as for `iamkube proxy`:")

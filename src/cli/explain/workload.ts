@@ -1,28 +1,33 @@
 import type { Command } from 'commander';
-import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { addFlags } from '../add-flags.js';
 import { AWS_FLAGS } from '../aws-flags.js';
 import { addExamples, outputFlag, repeated } from '../flags.js';
 import type { Io } from '../io.js';
+import { annotationPrefixFlag } from '../workload-roles/flags.js';
 import type { ExplainWorkloadFlags } from './workload-run.js';
 
-const EXAMPLES = {
-  workload: [
+/** `explain workload` and `explain irsa`. They differ only for an account with no role at all. */
+export function defineWorkload(explain: Command, io: Io): void {
+  addExamples(
+    defineCheck(explain.command('workload'), io).description(
+      'Say why pods do not get their AWS role, by Pod Identity or IRSA',
+    ),
     'iamkube explain workload apps/reader',
     'iamkube explain workload apps/pod/reader-5d4f9-x2k8q',
     'iamkube explain workload apps/reader --action s3:GetObject --resource arn:aws:s3:::reports/today.csv',
-  ],
-  irsa: [
+  );
+  addExamples(
+    defineCheck(explain.command('irsa'), io).description(
+      "Say why a ServiceAccount's pods do not get their role",
+    ),
     'iamkube explain irsa apps/reader',
     'iamkube explain irsa apps/reader -f account.yaml --trust-policy role.json --issuer https://oidc.example.com',
-  ],
-};
+  );
+}
 
-/** Defines `explain workload` or `explain irsa`. They differ only for an account with no role at all. */
-export function define(command: Command, io: Io): void {
+function defineCheck(command: Command, io: Io): Command {
   const expectsIrsa = command.name() === 'irsa';
-  addExamples(command, ...EXAMPLES[expectsIrsa ? 'irsa' : 'workload']);
-  addFlags(command, AWS_FLAGS)
+  return addFlags(command, AWS_FLAGS)
     .argument('<namespace/name>', 'the ServiceAccount, or a pod as NAMESPACE/pod/NAME')
     .option('--cluster <name>', "EKS cluster, found by the EKS API (default: the context's)")
     .option('--kubeconfig <file>', 'kubeconfig (default: as kubectl)')
@@ -35,7 +40,7 @@ export function define(command: Command, io: Io): void {
     .option('--provider <file>', 'what `aws iam get-open-id-connect-provider` prints')
     .option('--issuer <url>', "the issuer (default: the cluster's)")
     .option('--issuer-ca <file>', "the private CA of the issuer's certificate")
-    .option('--annotation-prefix <prefix>', "the webhook's", DEFAULT_SETTINGS.annotationPrefix)
+    .addOption(annotationPrefixFlag())
     .addOption(outputFlag('text', 'json'))
     .action(async (target: string, flags: ExplainWorkloadFlags) => {
       const { runExplainWorkload } = await import('./workload-run.js');

@@ -23,10 +23,11 @@ interface DiscoveryFlags extends LogFlags {
   tlsKey?: string;
 }
 
-export function define(command: Command, io: Io): void {
+export function defineDiscovery(command: Command, io: Io): void {
   const cluster = (flags: string, help: string): Option =>
     new Option(flags, `${help}; implies --from-cluster`).implies({ fromCluster: true });
   command
+    .description("Write or serve a cluster's OIDC discovery document and keys")
     .option('--issuer <url>', "kube-apiserver's first --service-account-issuer")
     .option('--key <file>', 'PEM file of signing keys to publish; may be repeated', repeated)
     .option('--from-cluster', 'take the issuer and keys from the live cluster')

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { quote } from '../../core/quote.js';
 import { opensslSuite } from '../../http/server/cipher-suites.js';
 import { DEFAULT_SETTINGS, MAX_EXPIRATION_SECONDS } from '../../workload/irsa/settings.js';
-import { booleanFlag, duration, integer, list, port } from '../flags.js';
+import { booleanFlag, duration, durationFlag, integer, list, port } from '../flags.js';
 import { addLogFlags, type LogFlags } from '../log-flags.js';
 
 const NAME = 'pod-identity-webhook';
@@ -84,7 +84,7 @@ export function addWebhookFlags(command: Command): Command {
     .option('--tls-secret <name>', 'Secret in which replicas share the certificate', NAME)
     .option('--webhook-config <name>', "MutatingWebhookConfiguration to put the CA in (default: the Service's name)")
     .option('--tls-host <hosts>', 'further names or addresses for the certificate', list)
-    .addOption(new Option('--tls-lifetime <duration>', 'lifetime of each certificate').argParser(lifetime).default(duration('2160h'), '2160h'))
+    .addOption(durationFlag('--tls-lifetime', 'lifetime of each certificate', '2160h').argParser(lifetime))
     .option('--tls-cert <file>', 'certificate, with --in-cluster=false', '/etc/webhook/certs/tls.crt')
     .option('--tls-key <file>', 'key, with --in-cluster=false', '/etc/webhook/certs/tls.key')
     .option('--tls-min-version <version>', '1.2 or 1.3; older ones are raised to 1.2', tlsVersion)

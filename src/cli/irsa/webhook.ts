@@ -8,7 +8,8 @@ import { requireNode } from '../require-node.js';
 import { VERSION } from '../version.js';
 import { addWebhookFlags, type WebhookFlags } from './webhook-flags.js';
 
-export function define(command: Command, io: Io): void {
+export function defineWebhook(command: Command, io: Io): void {
+  command.description("Run the admission webhook that gives pods their account's role");
   addExamples(
     addWebhookFlags(command.version(VERSION, '--version')),
     'iamkube irsa webhook --namespace kube-system --aws-default-region eu-west-1',

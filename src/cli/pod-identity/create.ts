@@ -1,33 +1,50 @@
-import type { Command } from 'commander';
-import { addExamples } from '../flags.js';
+import { associationFromFlags, associationsIn } from '../../workload/eksctl/associations.js';
+import { wellKnownFromFlag } from '../../workload/eksctl/role-settings.js';
+import { type CreateOptions, planCreate } from '../../workload/pod-identity/create.js';
 import type { Io } from '../io.js';
-import {
-  addAccountFlags,
-  addRoleFlags,
-  addSetupFlags,
-  entryFlag,
-  noWaitFlag,
-} from '../workload-roles/flags.js';
+import { configFrom, specsFrom } from '../workload-roles/accounts.js';
+import { type AccountFlags, isExport, type RoleFlags } from '../workload-roles/flags.js';
+import { runOnCluster } from './cluster.js';
+import { reportRestarts, type WaitFlags } from './restarts.js';
 
-export function define(command: Command, io: Io): void {
-  addExamples(
-    command,
-    'iamkube pod-identity create apps/reader --cluster prod --attach-policy-arn arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess',
-    'iamkube pod-identity create apps/billing --target-role-arn arn:aws:iam::444455556666:role/billing',
-    'iamkube pod-identity create --config-file cluster.yaml -o terraform',
-  );
-  addRoleFlags(addAccountFlags(addSetupFlags(command), 'pod-identity'))
-    .addOption(entryFlag('--target-role-arn <arn>', 'role that pods get instead, in any account'))
-    .addOption(
-      entryFlag('--disable-session-tags', 'set no tags; the trust then pins only the cluster'),
-    )
-    .addOption(entryFlag('--policy <json>', 'session policy; needs --disable-session-tags'))
-    .addOption(entryFlag('--create-service-account', 'make the account if it is missing (default)'))
-    .addOption(entryFlag('--no-create-service-account', 'leave that to another tool, such as Helm'))
-    .option(
-      '--override-existing-serviceaccounts',
-      "replace a role from IRSA or another's association",
-    )
-    .addOption(noWaitFlag())
-    .action(async (name, flags) => (await import('./create-run.js')).runCreate(name, flags, io));
+interface CreateFlags
+  extends AccountFlags,
+    RoleFlags,
+    WaitFlags,
+    Pick<CreateOptions, 'overrideExistingServiceaccounts'> {
+  targetRoleArn?: string;
+  disableSessionTags?: boolean;
+  policy?: string;
+  createServiceAccount?: boolean;
+}
+
+export function runCreate(name: string | undefined, flags: CreateFlags, io: Io): Promise<void> {
+  const config = configFrom(flags);
+  const specsIn = specsFrom(name, flags, config, {
+    inFile: associationsIn,
+    fromFlags: (account) =>
+      associationFromFlags({
+        namespace: account.namespace,
+        serviceAccountName: account.name,
+        createServiceAccount: `${flags.createServiceAccount ?? true}`,
+        roleARN: flags.attachRoleArn,
+        roleName: flags.roleName,
+        permissionPolicyARNs: flags.attachPolicyArn,
+        wellKnownPolicies: wellKnownFromFlag(flags.wellKnownPolicies),
+        permissionsBoundaryARN: flags.permissionsBoundary,
+        targetRoleARN: flags.targetRoleArn,
+        disableSessionTags: `${!!flags.disableSessionTags}`,
+        policy: flags.policy,
+        tags: flags.tags,
+      }),
+  });
+  // An export overwrites nothing, so it may be about any account.
+  const options = isExport(flags) ? { ...flags, overrideExistingServiceaccounts: true } : flags;
+  return runOnCluster(flags, config, io, (target, fixTarget) => {
+    const specs = specsIn(target);
+    return {
+      makePlan: () => planCreate(target, specs, options),
+      finish: () => reportRestarts(target, flags.roleOnly ? [] : specs, { flags, fixTarget }, io),
+    };
+  });
 }

@@ -1,15 +1,14 @@
-import type { Command } from 'commander';
-import { addExamples } from '../flags.js';
+import { associationsIn } from '../../workload/eksctl/associations.js';
+import { planDelete } from '../../workload/pod-identity/delete.js';
 import type { Io } from '../io.js';
-import { addDeleteFlags } from '../workload-roles/flags.js';
+import { configFrom, deletionFrom } from '../workload-roles/accounts.js';
+import type { DeleteFlags } from '../workload-roles/flags.js';
+import { runOnCluster } from './cluster.js';
 
-export function define(command: Command, io: Io): void {
-  addExamples(
-    command,
-    'iamkube pod-identity delete apps/reader --cluster prod --approve',
-    'iamkube pod-identity delete --config-file cluster.yaml --only-missing',
-  );
-  addDeleteFlags(command, 'pod-identity').action(async (name, flags) =>
-    (await import('./delete-run.js')).runDelete(name, flags, io),
-  );
+export function runDelete(name: string | undefined, flags: DeleteFlags, io: Io): Promise<void> {
+  const config = configFrom(flags);
+  const deletion = deletionFrom(name, flags, config, associationsIn);
+  return runOnCluster(flags, config, io, (target) => ({
+    makePlan: () => planDelete(target, deletion),
+  }));
 }

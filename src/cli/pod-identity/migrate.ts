@@ -1,27 +1,55 @@
-import { type Command, Option } from 'commander';
-import { addExamples, duration } from '../flags.js';
+import { IamKubeError } from '../../core/error.js';
+import type { ClusterConfig } from '../../workload/eksctl/cluster-config.js';
+import { serviceAccountsIn } from '../../workload/eksctl/service-accounts.js';
+import type { Selection } from '../../workload/pod-identity/migrate/candidates.js';
+import { type MigrationPlan, planMigration } from '../../workload/pod-identity/migrate/plan.js';
+import type { Filters } from '../../workload/setup/filter.js';
+import { keyOf } from '../../workload/setup/names.js';
 import type { Io } from '../io.js';
-import { addFilterFlags, addSetupFlags, entryFlag, noWaitFlag } from '../workload-roles/flags.js';
+import { chosenEntries, configFrom, parseAccount } from '../workload-roles/accounts.js';
+import { isExport } from '../workload-roles/flags.js';
+import { runOnCluster } from './cluster.js';
+import { reportRestarts, type WaitFlags } from './restarts.js';
 
-export function define(command: Command, io: Io): void {
-  addExamples(
-    command,
-    'iamkube pod-identity migrate apps/reader --cluster prod --approve',
-    "iamkube pod-identity migrate --all --exclude 'kube-system/*'",
-    'iamkube pod-identity migrate --config-file cluster.yaml -o terraform',
-  );
-  addSetupFlags(command)
-    .argument('[names...]', 'the ServiceAccounts, as NAME or NAMESPACE/NAME')
-    .addOption(entryFlag('-n, --namespace <name>', 'their namespace; alone, all of its accounts'))
-    .addOption(entryFlag('--all', 'every account of the cluster that has a role'));
-  addFilterFlags(command, "the cluster's or the file's accounts")
-    .addOption(
-      new Option('--settle <duration>', 'how old an association must be before IRSA is removed')
-        .argParser(duration)
-        .default(10_000, '10s'),
-    )
-    .addOption(noWaitFlag())
-    .action(async (names, flags) =>
-      (await import('./migrate-run.js')).runMigrate(names, flags, io),
-    );
+interface MigrateFlags extends WaitFlags, Filters {
+  namespace?: string;
+  all?: boolean;
+  settle: number;
+}
+
+export async function runMigrate(names: string[], flags: MigrateFlags, io: Io): Promise<void> {
+  const config = configFrom(flags);
+  const selection = selectionFrom(names, flags, config);
+  let approved: MigrationPlan | undefined;
+  const accountsAt = (...stages: string[]): MigrationPlan['accounts'] =>
+    approved?.accounts.filter(({ stage }) => stages.includes(stage)) ?? [];
+
+  await runOnCluster(flags, config, io, (target, fixTarget) => ({
+    async makePlan() {
+      const options = { selection, settleMs: flags.settle, isExport: isExport(flags), approved };
+      const plan = await planMigration(target, options);
+      approved ??= plan;
+      return plan;
+    },
+    describe: () => ({ accounts: approved?.accounts }),
+    finish: () =>
+      reportRestarts(target, accountsAt('associate', 'waiting'), { flags, fixTarget }, io),
+  }));
+  // A search is expected to find accounts that cannot move. One that was named is a refusal.
+  if (names.length > 0 && accountsAt('skipped').length > 0) io.setExitCode(1);
+}
+
+function selectionFrom(names: string[], flags: MigrateFlags, config?: ClusterConfig): Selection {
+  const { namespace, all, include, exclude } = flags;
+  if (config) return { accounts: chosenEntries(names[0], flags, config, serviceAccountsIn) };
+  if (names.length > 0) {
+    if (all || include || exclude) {
+      throw new IamKubeError('usage', 'names do not go with --all, --include or --exclude');
+    }
+    const accounts = names.map((name) => parseAccount(name, namespace));
+    return { accounts: [...new Map(accounts.map((it) => [keyOf(it), it])).values()] };
+  }
+  if (all || include || namespace) return { namespace, filters: flags };
+  const message = 'name ServiceAccounts, or pass --namespace, --include, --config-file or --all';
+  throw new IamKubeError('usage', message);
 }

@@ -4,7 +4,7 @@ import { IamKubeError } from '../../core/error.js';
 import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { type Filters, parseGlobs } from '../../workload/setup/filter.js';
 import type { AwsFlags } from '../aws-flags.js';
-import { duration, list, outputFlag } from '../flags.js';
+import { durationFlag, list, outputFlag } from '../flags.js';
 
 const ROLE_ONLY = {
   irsa: 'leave ServiceAccounts alone',
@@ -55,11 +55,7 @@ export function addSetupFlags(command: Command, { canExport = true } = {}): Comm
     .option('--kubeconfig <file>', 'kubeconfig (default: none with --cluster, else as kubectl)')
     .option('--context <name>', 'context of the kubeconfig')
     .option('--approve', 'make the changes; without it, only print them')
-    .addOption(
-      new Option('--timeout <duration>', 'how long to wait for AWS to show the changes')
-        .argParser(duration)
-        .default(120_000, '2m'),
-    )
+    .addOption(durationFlag('--timeout', 'how long to wait for AWS to show the changes', '2m'))
     .addOption(outputFlag('text', 'json', ...(canExport ? ['terraform', 'yaml'] : [])))
     .hook('preAction', () => {
       const flags = command.opts<SetupFlags>();

@@ -6,8 +6,9 @@ import {
   serviceAccountFromFlags,
   serviceAccountsIn,
 } from '../../workload/eksctl/service-accounts.js';
+import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import type { AccountOptions } from '../../workload/irsa/setup/account.js';
-import { type ProviderSpec, planAssociate } from '../../workload/irsa/setup/associate.js';
+import { planAssociate } from '../../workload/irsa/setup/associate.js';
 import { planCreate } from '../../workload/irsa/setup/create.js';
 import { planDelete } from '../../workload/irsa/setup/delete.js';
 import type { WorkloadPlan } from '../../workload/output/resources.js';
@@ -24,10 +25,13 @@ import {
 } from '../workload-roles/flags.js';
 import { runPlan } from '../workload-roles/run-plan.js';
 
-export type CreateFlags = AccountFlags & RoleFlags & AccountOptions & { subjectPattern?: string };
+type AssociateFlags = SetupFlags & { audience?: string[]; thumbprint?: string[] };
+type CreateFlags = AccountFlags & RoleFlags & AccountOptions & { subjectPattern?: string };
 
-export function runAssociate(spec: ProviderSpec, flags: SetupFlags, io: Io): Promise<void> {
-  return run(flags, configFrom(flags), io, (target) => planAssociate(target, spec));
+export function runAssociate(flags: AssociateFlags, io: Io): Promise<void> {
+  const { audience: audiences = [DEFAULT_SETTINGS.audience], thumbprint: thumbprints = [] } = flags;
+  const provider = { audiences, thumbprints };
+  return run(flags, configFrom(flags), io, (target) => planAssociate(target, provider));
 }
 
 export function runCreate(name: string | undefined, flags: CreateFlags, io: Io): Promise<void> {
