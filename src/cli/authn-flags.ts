@@ -1,7 +1,7 @@
 // kube-apiserver's authentication flags, with its names and meanings, and a few of our own.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ChainOptions, OidcOptions, ServiceAccountOptions } from '../authn/options.js';
-import { IamKubeError } from '../core/error.js';
+import { usageError } from './failure.js';
 import { booleanFlag, duration, list, repeated } from './flags.js';
 
 export interface AuthnFlags {
@@ -143,8 +143,7 @@ function oidcFrom(flags: AuthnFlags): OidcOptions | undefined {
     return undefined;
   }
   if (!flags.oidcIssuerUrl || !flags.oidcClientId) {
-    const message = 'any --oidc-* flag needs both --oidc-issuer-url and --oidc-client-id';
-    throw new IamKubeError('usage', message);
+    throw usageError('any --oidc-* flag needs both --oidc-issuer-url and --oidc-client-id');
   }
   return {
     issuerUrl: flags.oidcIssuerUrl,

@@ -1,8 +1,8 @@
 // The AWS CLI's global options. Add them to a command with `addFlags(command, AWS_FLAGS)`.
 import type { AwsSettings } from '../aws/credentials/settings.js';
+import { mfaPrompt } from './ask.js';
 import type { Flag } from './flag-table.js';
 import type { Io } from './io.js';
-import { mfaPrompt } from './mfa-prompt.js';
 
 export interface AwsFlags {
   profile?: string;

@@ -3,7 +3,7 @@
 import { checkClusterId } from '../aws-token/issue/issue.js';
 import type { ConfigValue } from '../config/go-config.js';
 import type { Env } from '../core/env.js';
-import { IamKubeError } from '../core/error.js';
+import { usageError } from './failure.js';
 import type { Flag } from './flag-table.js';
 
 const CLUSTER_ID_VARIABLE = 'KUBERNETES_AWS_AUTHENTICATOR_CLUSTER_ID';
@@ -18,7 +18,7 @@ export function clusterIdFrom(flag: string | undefined, env: Env, config?: Confi
   const id = flag || env[CLUSTER_ID_VARIABLE] || config?.get('clusterID').text();
   if (!id) {
     const fix = `pass --cluster-id, or set ${CLUSTER_ID_VARIABLE} or clusterID in --config`;
-    throw new IamKubeError('usage', `no cluster ID: ${fix}`);
+    throw usageError(`no cluster ID: ${fix}`);
   }
   checkClusterId(id);
   return id;

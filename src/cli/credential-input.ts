@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readText } from '../config/read.js';
 import { IamKubeError } from '../core/error.js';
 import { isJsonObject, parseJsonObject } from '../core/json.js';
+import { usageError } from './failure.js';
 import type { Io } from './io.js';
 
 const MAX_BYTES = 1024 * 1024;
@@ -10,7 +11,7 @@ const MAX_BYTES = 1024 * 1024;
 export async function readCredential(file: string | undefined, io: Io): Promise<string> {
   const text = file && file !== '-' ? readFile(file) : await readInput(io);
   const credential = text.trim().replace(/^(Authorization: *)?Bearer +/i, '');
-  if (!credential) throw new IamKubeError('usage', 'no token: the input is empty');
+  if (!credential) throw usageError('no token: the input is empty');
   return tokenInExecCredential(credential) ?? credential;
 }
 
@@ -23,7 +24,7 @@ function readFile(path: string): string {
 
 async function readInput(io: Io): Promise<string> {
   const stdin = io.stream('stdin');
-  if (stdin.isTTY) throw new IamKubeError('usage', 'no token: pipe one to standard input');
+  if (stdin.isTTY) throw usageError('no token: pipe one to standard input');
   let text = '';
   for await (const chunk of stdin.setEncoding('utf8')) {
     text += chunk;

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { IamKubeError } from '../core/error.js';
 import { quote } from '../core/quote.js';
 import { createLogger, LOG_FORMATS, type Logger, type LogLevel } from '../http/server/log.js';
+import { usageError } from './failure.js';
 import type { Io } from './io.js';
 
 const LEVEL_VARIABLE = 'AWS_IAM_AUTHENTICATOR_LOG_VERBOSITY';
@@ -38,8 +38,7 @@ export function loggerFrom(flags: LogFlags, io: Io, configured?: string): Logger
   const name = flags.logVerbosity || io.env[LEVEL_VARIABLE] || configured || 'info';
   const level = LEVELS.get(name.toLowerCase());
   if (!level) {
-    const message = `unknown log level ${quote(name)}; use error, warning, info or debug`;
-    throw new IamKubeError('usage', message);
+    throw usageError(`unknown log level ${quote(name)}; use error, warning, info or debug`);
   }
   return createLogger({ write: io.err, format: flags.logFormat, level });
 }

@@ -2,6 +2,7 @@
 import { type ConvergeOptions, converge, type Plan, type PlannedChange } from '../core/plan.js';
 import { printable } from '../core/quote.js';
 import type { Io } from './io.js';
+import { asLines } from './terminal.js';
 
 const MARKS = { create: '+', update: '~', delete: '-' };
 
@@ -11,13 +12,12 @@ export function formatPlan(heading: string, plan: Plan, effects: readonly string
     `${MARKS[action]} ${summary}`,
     ...details.map((detail) => `    ${detail}`),
   ];
-  const lines = [
+  return asLines([
     heading,
     ...(plan.changes.length > 0 ? plan.changes.flatMap(linesOf) : ['Nothing to change.']),
     ...effects,
     ...plan.notes.map((note) => `Note: ${note}`),
-  ];
-  return lines.map((line) => `${printable(line)}\n`).join('');
+  ]);
 }
 
 /** Applies the plan if it is approved. Each change is reported once made, so a failure hides none. */

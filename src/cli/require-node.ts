@@ -1,4 +1,4 @@
-import { IamKubeError } from '../core/error.js';
+import { usageError } from './failure.js';
 import type { Io } from './io.js';
 
 /**
@@ -7,8 +7,7 @@ import type { Io } from './io.js';
  */
 export function requireNode(io: Io, command: string): void {
   if (!io.standalone) return;
-  throw new IamKubeError(
-    'usage',
+  throw usageError(
     `the standalone executable does not run "${command}"; use the container image or the npm package, as docs/guides/install.md describes`,
   );
 }

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import type { TlsOptions } from 'node:tls';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { writeAtomic } from '../config/write.js';
-import { IamKubeError } from '../core/error.js';
 import { quote } from '../core/quote.js';
 import { opensslSuite } from '../http/server/cipher-suites.js';
 import type { KeyPairFiles } from '../http/server/key-pair.js';
 import type { ServingOptions } from '../http/server/listener.js';
+import { usageError } from './failure.js';
 import { booleanFlag, duration, integer, list, port } from './flags.js';
 
 const YEAR_MS = 365 * 86_400_000;
@@ -79,8 +79,7 @@ async function keyPairFrom(flags: ServingFlags): Promise<KeyPairFiles> {
   const { tlsCertFile: certFile, tlsPrivateKeyFile: keyFile, certDir } = flags;
   if (certFile && keyFile) return { certFile, keyFile };
   if (certFile || keyFile || !certDir) {
-    const message = 'give both --tls-cert-file and --tls-private-key-file, or else --cert-dir';
-    throw new IamKubeError('usage', message);
+    throw usageError('give both --tls-cert-file and --tls-private-key-file, or else --cert-dir');
   }
 
   const files = {

@@ -1,6 +1,6 @@
 // How commands look: colour, alignment and progress on a terminal, and plain text anywhere else.
-import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
+import { printable } from '../core/quote.js';
 import type { Io } from './io.js';
 
 // biome-ignore format: a table
@@ -41,17 +41,17 @@ export function terminalOf(io: Io): Terminal {
   };
 }
 
-/** Asks on stderr. Undefined when the input ends with no answer. */
-export async function confirm(io: Io, question: string): Promise<boolean | undefined> {
-  io.err(`${question} [y/N] `);
-  const lines = createInterface({ input: io.stream('stdin') });
-  try {
-    for await (const answer of lines) return /^y(es)?$/i.test(answer.trim());
-    return undefined;
-  } finally {
-    lines.close();
-    if (!io.stream('stdin').isTTY) io.err('\n');
-  }
+/** Each text on a line of its own, made safe for a terminal. */
+export function asLines(texts: string | readonly string[]): string {
+  return [texts]
+    .flat()
+    .map((text) => `${printable(text)}\n`)
+    .join('');
+}
+
+/** A report, for `-o json`. */
+export function asJson(report: object): string {
+  return `${JSON.stringify(report, null, 2)}\n`;
 }
 
 /** "1 error", "2 errors". */

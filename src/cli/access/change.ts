@@ -12,6 +12,7 @@ import { resolveArns, resolvePrincipal } from '../../access/read/principal.js';
 import { parseArn } from '../../aws/arn.js';
 import { IamKubeError } from '../../core/error.js';
 import { readClusterConfig } from '../../workload/eksctl/cluster-config.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import type { PlanFlags } from './flags.js';
 import { runPlan } from './run-plan.js';
@@ -76,7 +77,7 @@ export function runApply(flags: PlanFlags & { configFile: string }, io: Io): Pro
   const { cluster, region = flags.region, file } = readClusterConfig(flags.configFile);
   const config = accessConfigOf(file);
   const differs = (what: string): IamKubeError =>
-    new IamKubeError('usage', `${what} differs from that of ${flags.configFile}`);
+    usageError(`${what} differs from that of ${flags.configFile}`);
   if ((flags.cluster ?? cluster) !== cluster) throw differs('--cluster');
   if ((flags.region ?? region) !== region) throw differs('--region');
   const byContext = !!(flags.context || flags.kubeconfig);
@@ -99,7 +100,7 @@ export function runApply(flags: PlanFlags & { configFile: string }, io: Io): Pro
 }
 
 function checkRights({ policy, namespace }: RightsFlags): void {
-  if (namespace && !policy) throw new IamKubeError('usage', '--namespace needs --policy');
+  if (namespace && !policy) throw usageError('--namespace needs --policy');
 }
 
 function rightsOf(

@@ -8,7 +8,7 @@ import { printable } from '../../core/quote.js';
 import { parseAwsAuth } from '../../mapping/formats/aws-auth.js';
 import { asReason, describePlace, type Entry, SECTIONS, whyBroken } from '../../mapping/model.js';
 import type { Io } from '../io.js';
-import { terminalOf } from '../terminal.js';
+import { asJson, asLines, terminalOf } from '../terminal.js';
 import type { TargetFlags } from './flags.js';
 import { describeCluster, describeGrant, grantReport, ownGrantsOf } from './print.js';
 import { pictureOf, withAccessTarget } from './target.js';
@@ -40,12 +40,10 @@ export async function runList(flags: TargetFlags & { output: string }, io: Io): 
 
   if (flags.output === 'json') {
     const listed = principals.map((it) => ({ ...it, grants: it.grants.map(grantReport) }));
-    io.out(
-      `${JSON.stringify({ cluster, principals: listed, inactive, unknown: gaps }, null, 2)}\n`,
-    );
+    io.out(asJson({ cluster, principals: listed, inactive, unknown: gaps }));
   } else {
     io.out(render(picture, principals, inactive, io));
-    for (const line of describeGaps(gaps)) io.err(`${printable(line)}\n`);
+    io.err(asLines(describeGaps(gaps)));
   }
   const deciding = [
     'authentication-mode',
@@ -126,6 +124,5 @@ function render(
   const header = ['PRINCIPAL', 'VIA', 'USERNAME', 'GROUPS', 'RIGHTS'].map((it) =>
     paint('bold', it),
   );
-  const lines = (texts: string[]): string => texts.map((text) => `${printable(text)}\n`).join('');
-  return lines([describeCluster(picture)]) + table([header, ...rows]) + lines(notes);
+  return asLines(describeCluster(picture)) + table([header, ...rows]) + asLines(notes);
 }

@@ -8,10 +8,9 @@ import { describeGaps } from '../../access/model/gaps.js';
 import { cannotPlan, unsupported } from '../../access/plan/draft.js';
 import type { AccessTarget } from '../../access/read/target.js';
 import type { PlannedChange } from '../../core/plan.js';
-import { printable } from '../../core/quote.js';
 import type { Io } from '../io.js';
 import { carryOut } from '../plan.js';
-import { counted, terminalOf } from '../terminal.js';
+import { asLines, counted, terminalOf } from '../terminal.js';
 import type { PlanFlags } from './flags.js';
 import { describeEffects } from './print.js';
 import { checkOutput, presentPlan } from './run-plan.js';
@@ -100,9 +99,8 @@ function notesOf({ before: { picture }, kept }: MigrationPlan): string[] {
 function describeOpening(plan: MigrationPlan, effects: readonly AccessChange[]): string {
   if (effects.length === 0) return '';
   const [, ...lines] = describeEffects({ ...plan, effects });
-  return ['EKS has made entries of its own, which differ from what could be seen before:', ...lines]
-    .map((line) => `${printable(line)}\n`)
-    .join('');
+  const heading = 'EKS has made entries of its own, which differ from what could be seen before:';
+  return asLines([heading, ...lines]);
 }
 
 function terraformNotes({ stages, before, after }: MigrationPlan): string[] {

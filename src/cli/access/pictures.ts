@@ -3,9 +3,9 @@ import { type AccessPicture, clusterId } from '../../access/model/picture.js';
 import { parseSnapshot } from '../../access/snapshot/read.js';
 import { MAX_SNAPSHOT_BYTES, type Snapshot } from '../../access/snapshot/schema.js';
 import { decodeText } from '../../config/read.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { readInput } from '../../mapping/formats/read-file.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import type { SourceFlags } from './flags.js';
 
@@ -43,12 +43,12 @@ export function chosenFrom(
     const names = all.map(({ cluster: it }) => {
       return `${quote(it.name)}${it.context ? ` (context ${quote(it.context)})` : ''}`;
     });
-    throw new IamKubeError('usage', `the snapshot has no such cluster, only ${names.join(', ')}`);
+    throw usageError(`the snapshot has no such cluster, only ${names.join(', ')}`);
   }
   const ids = clusters.map(clusterId);
   const twice = ids.find((id, at) => ids.indexOf(id) < at);
   if (twice !== undefined) {
-    throw new IamKubeError('usage', `the cluster ${quote(twice)} is in the snapshots twice`);
+    throw usageError(`the cluster ${quote(twice)} is in the snapshots twice`);
   }
   const times = snapshots.map(({ takenAt }) => takenAt);
   return { takenAt: times.reduce((a, b) => (Date.parse(b) < Date.parse(a) ? b : a)), clusters };

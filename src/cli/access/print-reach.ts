@@ -7,7 +7,7 @@ import { groupBy } from '../../core/group-by.js';
 import { printable } from '../../core/quote.js';
 import { serviceAccountOf } from '../../workload/setup/names.js';
 import type { Io } from '../io.js';
-import { type Style, terminalOf } from '../terminal.js';
+import { asJson, type Style, terminalOf } from '../terminal.js';
 
 type Row = Reach | HeldGrant;
 
@@ -93,7 +93,7 @@ export function printJson(answer: object, io: Io): void {
     key,
     rows.map((row) => ({ ...row, through: undefined })),
   ]);
-  io.out(`${JSON.stringify(Object.fromEntries(lists), null, 2)}\n`);
+  io.out(asJson(Object.fromEntries(lists)));
 }
 
 /** Call it after printing. A script must not take an answer for whole when a main input is missing. */

@@ -6,7 +6,7 @@ import { type AccessReport, SEVERITIES, type Severity } from '../../tools/report
 import { buildReport } from '../../tools/report/report.js';
 import { reportSarif } from '../../tools/report/sarif.js';
 import type { Io } from '../io.js';
-import { counted, type Style } from '../terminal.js';
+import { asJson, counted, type Style } from '../terminal.js';
 import { VERSION } from '../version.js';
 import { deliver } from './deliver.js';
 import type { SourceFlags } from './flags.js';
@@ -31,9 +31,8 @@ export async function runReport(flags: ReportFlags, io: Io): Promise<void> {
   const snapshot = await loadSnapshot(flags, io);
   const report = buildReport(snapshot, flags);
   const out = (text: string): void => deliver(text, file, io);
-  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
-  if (output === 'json') out(json(report));
-  else if (output === 'sarif') out(json(reportSarif(report, VERSION)));
+  if (output === 'json') out(asJson(report));
+  else if (output === 'sarif') out(asJson(reportSarif(report, VERSION)));
   else if (output === 'csv') out(formatCsv(report));
   else if (output === 'html') out(formatPage(report, VERSION));
   else {

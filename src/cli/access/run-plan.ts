@@ -8,9 +8,10 @@ import type { AccessTarget } from '../../access/read/target.js';
 import { codeOf, IamKubeError, messageOf } from '../../core/error.js';
 import { Plan } from '../../core/plan.js';
 import { printable } from '../../core/quote.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import { carryOut, formatPlan } from '../plan.js';
-import { terminalOf } from '../terminal.js';
+import { asJson, terminalOf } from '../terminal.js';
 import type { PlanFlags } from './flags.js';
 import { describeCluster, describeEffects, describeRemainder, planReport } from './print.js';
 import { pictureOf, withAccessTarget } from './target.js';
@@ -67,8 +68,7 @@ export async function runPlan(flags: PlanFlags, io: Io, request: PlanRequest): P
 
 export function checkOutput({ approve, output }: PlanFlags): void {
   if (!approve || output !== 'terraform') return;
-  const message = 'with -o terraform it is Terraform that makes the changes; drop --approve';
-  throw new IamKubeError('usage', message);
+  throw usageError('with -o terraform it is Terraform that makes the changes; drop --approve');
 }
 
 /**
@@ -103,7 +103,7 @@ export async function presentPlan(
     throw error;
   } finally {
     const report = { ...planReport(plan), ...more, done: [...done], applied: isApplied };
-    if (flags.output === 'json') io.out(`${JSON.stringify(report, null, 2)}\n`);
+    if (flags.output === 'json') io.out(asJson(report));
   }
 }
 

@@ -3,7 +3,6 @@ import { type AccessPicture, clusterId } from '../../access/model/picture.js';
 import { parseSnapshot } from '../../access/snapshot/read.js';
 import { decodeText } from '../../config/read.js';
 import type { FileContent } from '../../config/sources.js';
-import { IamKubeError } from '../../core/error.js';
 import { type SarifFinding, toSarif } from '../../tools/lint/sarif.js';
 import {
   diffSnapshots,
@@ -13,8 +12,9 @@ import {
 import { asPlainText } from '../../tools/report/sarif.js';
 import type { ClusterFlags } from '../audit/cluster.js';
 import { formatHazards, MARKS } from '../audit/print-diff.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
-import { terminalOf } from '../terminal.js';
+import { asJson, terminalOf } from '../terminal.js';
 import { VERSION } from '../version.js';
 import { chosenFrom, loadPictures } from './pictures.js';
 import { AnswerPrinter } from './print-reach.js';
@@ -37,7 +37,7 @@ export async function runSnapshotDiff(
   const { kubeconfig, context, profile, clusterName: cluster } = flags;
   if (flags.adminGroup || flags.lenientMappings || flags.userIdStrict || flags.authenticationMode) {
     const names = '--admin-group, --lenient-mappings, --user-id-strict and --authentication-mode';
-    throw new IamKubeError('usage', `${names} are for mapping files, not snapshots`);
+    throw usageError(`${names} are for mapping files, not snapshots`);
   }
   const read = ({ bytes, path }: FileContent): readonly AccessPicture[] =>
     chosenFrom([parseSnapshot(decodeText(bytes), path)], newFile ? { context, cluster } : {})
@@ -53,7 +53,7 @@ export async function runSnapshotDiff(
   if (flags.output === 'text') return printText(diff, next, io);
   const source = (newFile ?? oldFile).path;
   const report = flags.output === 'sarif' ? toSarif(findingsOf(diff, source), VERSION) : diff;
-  io.out(`${JSON.stringify(report, null, 2)}\n`);
+  io.out(asJson(report));
 }
 
 function printText(

@@ -5,9 +5,9 @@ import type { Answer, RoleAnswer } from '../../access/review/answer.js';
 import { requestOf } from '../../access/review/request.js';
 import { AccessReview } from '../../access/review/review.js';
 import { parsePrincipal } from '../../aws/arn.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { resolveContext } from '../../kube/kubeconfig/context.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import { counted } from '../terminal.js';
 import type { SourceFlags } from './flags.js';
@@ -51,14 +51,14 @@ export async function runWhoCan(
 
 function roleArnOf(text: string, { namespace, allNamespaces, subresource }: WhoCanFlags): string {
   if (namespace || allNamespaces || subresource) {
-    throw new IamKubeError('usage', 'who-can assume takes no namespace or subresource');
+    throw usageError('who-can assume takes no namespace or subresource');
   }
   const principal = parsePrincipal(text);
   if (principal?.type === 'role' || principal?.type === 'assumed-role') {
     return principal.canonicalArn;
   }
   const message = `${quote(text)} is not a role's ARN, such as arn:aws:iam::111122223333:role/NAME`;
-  throw new IamKubeError('usage', message);
+  throw usageError(message);
 }
 
 /** Only a question to one context has that context's namespace. */

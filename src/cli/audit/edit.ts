@@ -9,9 +9,11 @@ import type { KubeClient } from '../../kube/client.js';
 import { readClusterMappings } from '../../mapping/formats/read-cluster.js';
 import type { RoleMapping } from '../../mapping/identity-mapper.js';
 import { applyEdit, type Proposal } from '../../tools/edit/apply.js';
+import { askLine } from '../ask.js';
+import { usageError } from '../failure.js';
 import { booleanFlag, list } from '../flags.js';
 import type { Io } from '../io.js';
-import { confirm, terminalOf } from '../terminal.js';
+import { terminalOf } from '../terminal.js';
 import { addClusterFlags, type ClusterFlags, requireAwsAuth, withCluster } from './cluster.js';
 import { lenientFlag } from './lenient-flag.js';
 import { formatDiff } from './print-diff.js';
@@ -71,10 +73,7 @@ export function roleOf({ rolearn, sso }: RoleFlags): RoleMapping {
   if (rolearn) return { rolearn };
   const { permissionSetName, accountID, partition } = sso ?? {};
   if (!permissionSetName || !accountID) {
-    throw new IamKubeError(
-      'usage',
-      'pass --rolearn, or --sso with permissionSetName and accountID',
-    );
+    throw usageError('pass --rolearn, or --sso with permissionSetName and accountID');
   }
   // The Go server never matches an entry that spells out its partition, even the default one.
   const isDefault = !partition || partition === 'aws';
@@ -112,11 +111,10 @@ export async function runEdit(
         throw new IamKubeError(hazard.code, 'nothing was written; pass --force if you mean it');
       }
       if (flags.dryRun || flags.prompt === false) return !flags.dryRun;
-      const answer = await confirm(
-        io,
-        `Write this to aws-auth at ${client.connection.server.host}?`,
-      );
-      if (answer !== undefined) return answer;
+      const question = `Write this to aws-auth at ${client.connection.server.host}? [y/N] `;
+      const answer = await askLine(io, question);
+      if (!io.stream('stdin').isTTY) io.err('\n');
+      if (answer !== undefined) return /^y(es)?$/i.test(answer.trim());
       throw new IamKubeError('edit-unconfirmed', 'no answer was given; pass --prompt=false');
     };
     const options = {

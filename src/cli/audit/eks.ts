@@ -4,9 +4,9 @@ import type { EksAuthentication } from '../../access/read/overrides.js';
 import { resolveAws } from '../../aws/credentials/resolve.js';
 import type { KubeClient } from '../../kube/client.js';
 import { pluginEnv } from '../../kube/exec-plugin.js';
+import { mfaPrompt } from '../ask.js';
 import { awsSettingsFrom } from '../aws-flags.js';
 import type { Io } from '../io.js';
-import { mfaPrompt } from '../mfa-prompt.js';
 import { terminalOf } from '../terminal.js';
 import { describeTokenCommand } from '../token/plugin.js';
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { planAddition } from '../../access/aws-auth/edit.js';
 import { parsePrincipal, withoutPath } from '../../aws/arn.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { arnSubject } from '../../mapping/subject.js';
 import { addEditFlags, addRoleFlags, type RoleFlags, roleOf, runEdit } from '../audit/edit.js';
+import { usageError } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import { addGoFlags } from '../go-flags.js';
 import type { Io } from '../io.js';
@@ -28,7 +28,7 @@ export function define(command: Command, io: Io): void {
     'iamkube add user --userarn arn:aws:iam::111122223333:user/dana --username dana --groups developers',
   ).action((flags: GrantFlags & { userarn: string }) => {
     const { userarn } = flags;
-    if (isRole(userarn)) throw usage(`${quote(userarn)} is a role; use iamkube add role`);
+    if (isRole(userarn)) throw usageError(`${quote(userarn)} is a role; use iamkube add role`);
     const value = { userarn, ...grantOf(flags) };
     return runEdit(user, io, planAddition({ section: 'mapUsers', value }), '+');
   });
@@ -52,10 +52,10 @@ function addGrantFlags(command: Command): Command {
 }
 
 function grantOf({ username, groups = [] }: GrantFlags): Required<GrantFlags> {
-  if (!username) throw usage('--username is empty');
+  if (!username) throw usageError('--username is empty');
   // Go's YAML parser gives up on some of these, and EKS would then drop the whole list.
   const unsafe = [username, ...groups].find((name) => /[\p{C}\p{Zl}\p{Zp}]/u.test(name));
-  if (unsafe) throw usage(`${quote(unsafe)} holds a control character`);
+  if (unsafe) throw usageError(`${quote(unsafe)} holds a control character`);
   return { username, groups: groups.map((group) => group.trim()).filter(Boolean) };
 }
 
@@ -65,13 +65,9 @@ function isRole(arn: string): boolean {
 
 function roleArnToWrite(arn: string, io: Io): string {
   const subject = arnSubject(arn, 'EKSConfigMap');
-  if (!('match' in subject)) throw usage(subject.message);
-  if (!isRole(arn)) throw usage(`${quote(arn)} is not a role; use iamkube add user`);
+  if (!('match' in subject)) throw usageError(subject.message);
+  if (!isRole(arn)) throw usageError(`${quote(arn)} is not a role; use iamkube add user`);
   if (subject.match !== 'role-with-path') return arn;
   io.err("The role's path is left out, because EKS matches only an ARN without one.\n");
   return withoutPath(arn);
-}
-
-function usage(message: string): IamKubeError {
-  return new IamKubeError('usage', message);
 }

@@ -14,7 +14,7 @@ import { lenientFlag } from '../audit/lenient-flag.js';
 import { formatDiff } from '../audit/print-diff.js';
 import { addExamples, list, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
-import { terminalOf } from '../terminal.js';
+import { asJson, terminalOf } from '../terminal.js';
 import { VERSION } from '../version.js';
 
 interface Flags extends ClusterFlags {
@@ -73,6 +73,6 @@ export function define(command: Command, io: Io): void {
     if (flags.output === 'text') return io.out(formatDiff(diff, terminalOf(io)));
     const report =
       flags.output === 'sarif' ? toSarif(findingsOf(diff, next, second ?? first), VERSION) : diff;
-    io.out(`${JSON.stringify(report, null, 2)}\n`);
+    io.out(asJson(report));
   });
 }

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parsePrincipal } from '../../aws/arn.js';
-import { IamKubeError } from '../../core/error.js';
 import { addFlags } from '../add-flags.js';
 import { AWS_FLAGS, ENDPOINT_FLAG, INERT_AWS_FLAGS } from '../aws-flags.js';
 import type { UpdateFlags } from '../eks/update-kubeconfig.js';
+import { usageError, warn } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import type { Io } from '../io.js';
 import { checkCommand, executable, proxyUrl } from '../kubeconfig/flags.js';
@@ -104,7 +104,7 @@ export function define(eks: Command, io: Io): void {
     const stray = command.options.find(
       (it) => ONLY_WITH_ALL.includes(it.attributeName()) && it.attributeName() in flags,
     );
-    if (stray && !flags.all) throw new IamKubeError('usage', `${stray.long} goes with --all`);
+    if (stray && !flags.all) throw usageError(`${stray.long} goes with --all`);
     const named = command.getOptionValueSource('command') === 'cli';
     // Unless told otherwise, --all writes the path of this very program.
     const warning = flags.all && !named ? undefined : checkCommand(flags, named, io);
@@ -113,7 +113,7 @@ export function define(eks: Command, io: Io): void {
       { ...flags, isCommandGiven: named },
       io,
     );
-    if (warning) io.err(warning);
+    if (warning) warn(io, warning);
   });
 }
 

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { IamKubeError } from '../../core/error.js';
 import type { RequestFlags } from '../../tools/explain/request.js';
 import { defineArn } from '../explain/arn.js';
 import { addMappingFlags, type MappingFlags, mappingsFrom } from '../explain/mapping-flags.js';
@@ -7,6 +6,7 @@ import { printSteps } from '../explain/print.js';
 import { addRequestFlags } from '../explain/request-flags.js';
 import { defineToken } from '../explain/token.js';
 import { defineWorkload } from '../explain/workload.js';
+import { usageError } from '../failure.js';
 import { addExamples, outputFlag, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from '../oidc/arguments.js';
@@ -59,7 +59,7 @@ async function explain(flags: Flags, io: Io): Promise<void> {
   const { explainSignIn } = await import('../../tools/explain/sign-in/explain.js');
   const { eksLookupFor } = await import('../audit/eks.js');
   const { env } = io;
-  if (flags.asGroup && !flags.as) throw new IamKubeError('usage', '--as-group needs --as');
+  if (flags.asGroup && !flags.as) throw usageError('--as-group needs --as');
   const { kubeconfig, context, adminKubeconfig, adminContext, adminProfile, stsEndpoint } = flags;
   const admin = { env, kubeconfig: adminKubeconfig ?? kubeconfig, context: adminContext };
   const steps = await explainSignIn({

@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { IamKubeError } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import { readMappingFile } from '../../mapping/formats/read-file.js';
 import { describePlace } from '../../mapping/model.js';
@@ -11,8 +10,10 @@ import {
 import { toAwsScript } from '../../tools/export/aws-cli.js';
 import { type TerraformEntry, toTerraform } from '../../tools/export/terraform.js';
 import { addClusterFlags, type ClusterFlags, readCluster } from '../audit/cluster.js';
+import { usageError } from '../failure.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
+import { asJson } from '../terminal.js';
 
 interface Flags extends ClusterFlags {
   clusterName: string;
@@ -35,17 +36,16 @@ export function define(command: Command, io: Io): void {
       ? { sources: readMappingFile(file), eks: undefined }
       : await readCluster(flags, io);
     if (eks && eks.cluster.name !== flags.clusterName) {
-      const message = `the kubeconfig's cluster is ${eks.cluster.name}, not ${flags.clusterName}`;
-      throw new IamKubeError('usage', message);
+      throw usageError(`the kubeconfig's cluster is ${eks.cluster.name}, not ${flags.clusterName}`);
     }
     const awsAuths = sources.filter(({ mode }) => mode === 'EKSConfigMap');
     const [source, another] = awsAuths.length > 0 ? awsAuths : sources;
     if (!source || another) {
-      throw new IamKubeError('usage', `${file} holds several sources; export one at a time`);
+      throw usageError(`${file} holds several sources; export one at a time`);
     }
     // Terraform would destroy an entry of its own that the next export left out.
     const result = toAccessEntries(source, flags.output === 'terraform' ? undefined : eks);
-    if (flags.output === 'json') io.out(`${JSON.stringify(result, null, 2)}\n`);
+    if (flags.output === 'json') io.out(asJson(result));
     else printCode(result, flags, io);
   });
 }

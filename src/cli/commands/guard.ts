@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { Sources } from '../../config/sources.js';
-import { IamKubeError } from '../../core/error.js';
 import type { Logger } from '../../http/server/log.js';
 import { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
@@ -8,6 +7,7 @@ import type { KeyPair } from '../../pki/certificate.js';
 import { CertificateKeeper } from '../../servers/admission/certificate-keeper.js';
 import { type RunningGuard, startGuard } from '../../servers/guard/server.js';
 import { lenientFlag } from '../audit/lenient-flag.js';
+import { usageError } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
@@ -104,7 +104,7 @@ async function keepCertificate(
   if (!tlsSecret || !hosts?.length || !configurationName || hasFiles) {
     const message =
       'give --tls-secret, --tls-host and --webhook-config together, and no certificate files';
-    throw new IamKubeError('usage', message);
+    throw usageError(message);
   }
   const { kubeconfig, context } = flags;
   const keeper = new CertificateKeeper({

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { printable } from '../../core/quote.js';
 import { readConfigFile } from '../../mapping/backends/mounted-file.js';
 import {
   type ListenFlags,
@@ -17,6 +16,7 @@ import { addGoFlags, type GoFlags, gateIsOn } from '../go-flags.js';
 import type { Io } from '../io.js';
 import { addListenFlags } from '../listen-flags.js';
 import { loggerFrom } from '../log-flags.js';
+import { asLines } from '../terminal.js';
 
 const LOCAL_KUBECONFIG = 'aws-iam-authenticator.kubeconfig';
 
@@ -50,5 +50,5 @@ async function init(flags: GoFlags & ListenFlags, io: Io): Promise<void> {
     place(kubeconfig, settings.generateKubeconfig),
     `Start kube-apiserver with --authentication-token-webhook-config-file=${settings.generateKubeconfig}`,
   ];
-  io.out(`${lines.map(printable).join('\n')}\n`);
+  io.out(asLines(lines));
 }

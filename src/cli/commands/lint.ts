@@ -13,7 +13,7 @@ import { lenientFlag } from '../audit/lenient-flag.js';
 import { reportFailure } from '../failure.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
-import { counted, terminalOf } from '../terminal.js';
+import { asJson, counted, terminalOf } from '../terminal.js';
 import { VERSION } from '../version.js';
 
 interface Flags extends ClusterFlags {
@@ -58,7 +58,7 @@ export function define(command: Command, io: Io): void {
       flags.output === 'sarif'
         ? toSarif(findings.map(withFixInMessage), VERSION)
         : { findings, unknown };
-    io.out(`${JSON.stringify(json, null, 2)}\n`);
+    io.out(asJson(json));
   });
 }
 

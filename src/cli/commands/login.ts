@@ -5,10 +5,10 @@ import { addSession, sessionForPortal } from '../../aws/sso/add-session.js';
 import { ssoLogin } from '../../aws/sso/login.js';
 import { deviceLoginCommand } from '../../aws/sso/login-required.js';
 import { chooseSsoSession } from '../../aws/sso/session.js';
-import { IamKubeError } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import { addFlags } from '../add-flags.js';
 import { type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
+import { usageError } from '../failure.js';
 import { addExamples, booleanFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { LOGIN_AWS_FLAGS } from '../login/flags.js';
@@ -44,7 +44,7 @@ export function define(command: Command, io: Io): void {
 async function logIn(flags: Flags, io: Io): Promise<void> {
   const { ssoSession: name, startUrl, ssoRegion: region, useDeviceCode } = flags;
   if (region !== undefined && startUrl === undefined) {
-    throw new IamKubeError('usage', '--sso-region goes with --start-url; pass both or neither');
+    throw usageError('--sso-region goes with --start-url; pass both or neither');
   }
   const config = new AwsConfig(awsSettingsFrom(flags, io, 'sso_oidc'));
   const session =

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { addFlags } from '../add-flags.js';
+import { warn } from '../failure.js';
 import { addExamples } from '../flags.js';
 import type { Io } from '../io.js';
 import { checkCommand, executable, proxyUrl } from '../kubeconfig/flags.js';
@@ -59,7 +60,7 @@ function defineUpdateKubeconfig(command: Command, io: Io): void {
     .action(async (flags: UpdateFlags) => {
       const warning = checkCommand(flags, command.getOptionValueSource('command') === 'cli', io);
       await (await import('../oidc/update-kubeconfig.js')).run(flags, io);
-      if (warning) io.err(warning);
+      if (warning) warn(io, warning);
     });
   addExamples(
     command,

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { Sources } from '../../config/sources.js';
-import { IamKubeError } from '../../core/error.js';
 import { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
 import { type ProxyOptions, startProxy } from '../../servers/proxy/server.js';
 import { chainOptionsFrom, hasTokenMethod } from '../authn-flags.js';
 import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
+import { usageError } from '../failure.js';
 import { addExamples, duration } from '../flags.js';
 import type { Io } from '../io.js';
 import {
@@ -69,7 +69,7 @@ async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
   const methods = chainOptionsFrom(flags);
   if (!hasTokenMethod(methods) && !methods.clientCaFile && !methods.anonymous && !flags.awsConfig) {
     const example = '--oidc-issuer-url, --client-ca-file or --aws-config';
-    throw new IamKubeError('usage', `no authentication method is on; give one, such as ${example}`);
+    throw usageError(`no authentication method is on; give one, such as ${example}`);
   }
   const serving = await servingOptionsFrom(flags);
   const { kubeconfig, context, metricsPort, metricsBindAddress = serving.address } = flags;

@@ -17,10 +17,11 @@ import { readList, withEntry, withoutEntry } from '../../tools/revocations/list.
 import { fileStore, type ListStore } from '../../tools/revocations/store.js';
 import { withCluster } from '../audit/cluster.js';
 import { readCredential } from '../credential-input.js';
+import { usageError } from '../failure.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { addRevocationFlags, type RevocationFlags } from '../revocation-flags.js';
-import { counted, terminalOf } from '../terminal.js';
+import { asJson, counted, terminalOf } from '../terminal.js';
 
 interface Flags extends RevocationFlags {
   kubeconfig?: string;
@@ -83,7 +84,7 @@ function withStore(flags: Flags, io: Io, use: (store: ListStore) => Promise<void
       return use(configMapStore(client, configMap));
     });
   }
-  throw new IamKubeError('usage', 'give either --revocation-file or --revocation-configmap');
+  throw usageError('give either --revocation-file or --revocation-configmap');
 }
 
 /** A single value that names a file stands for the credential in it. */
@@ -170,7 +171,7 @@ async function list(store: ListStore, { output }: Flags, io: Io): Promise<void> 
     }),
     faults: faults.map(({ line, fault }) => ({ line, fault })),
   };
-  io.out(`${JSON.stringify(report, null, 2)}\n`);
+  io.out(asJson(report));
 }
 
 function warnIfBroken({ name }: ListStore, faults: readonly FaultLine[], io: Io): void {

@@ -7,7 +7,7 @@ import { type AwsIamSettings, awsIamSettings } from '../../authn/methods/aws-iam
 import type { Revocations } from '../../authn/revocation/revocations.js';
 import { ec2Resolver } from '../../aws/ec2-resolver.js';
 import { Sources } from '../../config/sources.js';
-import { IamKubeError, messageOf } from '../../core/error.js';
+import { messageOf } from '../../core/error.js';
 import { type HealthOptions, healthHandler } from '../../http/server/health.js';
 import { sendText } from '../../http/server/http.js';
 import { listen } from '../../http/server/listener.js';
@@ -32,6 +32,7 @@ import {
 import { chainOptionsFrom, needsCluster } from '../authn-flags.js';
 import { startRevocations } from '../chain.js';
 import { clusterIdFrom } from '../cluster-id.js';
+import { usageError } from '../failure.js';
 import { addExamples } from '../flags.js';
 import { gateIsOn } from '../go-flags.js';
 import type { Io } from '../io.js';
@@ -140,11 +141,11 @@ async function startCallerCheck(
 ): Promise<CallerPolicy | undefined> {
   const { callerCaFile: caFile, callerNames: names } = flags;
   if (caFile === undefined && !names) return undefined;
-  if (caFile === '') throw new IamKubeError('usage', '--caller-ca-file names no file');
-  if (!caFile) throw new IamKubeError('usage', '--caller-names needs --caller-ca-file');
+  if (caFile === '') throw usageError('--caller-ca-file names no file');
+  if (!caFile) throw usageError('--caller-names needs --caller-ca-file');
   if (!caller && !kubeconfigPregenerated) {
     const needs = '--caller-cert-file and --caller-key-file, or --kubeconfig-pregenerated';
-    throw new IamKubeError('usage', `--caller-ca-file would shut kube-apiserver out: add ${needs}`);
+    throw usageError(`--caller-ca-file would shut kube-apiserver out: add ${needs}`);
   }
   return { chain: parts.own(await createChain({ clientCaFile: caFile, logger, sources })), names };
 }
@@ -158,7 +159,7 @@ async function startChain(
   const options = chainOptionsFrom(flags);
   if (options.clusterTokenReview) {
     const message = 'with --cluster-token-review, the server and the cluster would ask each other';
-    throw new IamKubeError('usage', message);
+    throw usageError(message);
   }
   const cluster =
     needsCluster(options) || flags.revocationConfigmap

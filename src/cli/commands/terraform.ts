@@ -1,7 +1,6 @@
 import { arch, platform } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { IamKubeError } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import {
   defaultMirrorDir,
@@ -12,6 +11,7 @@ import {
   SOURCE_ADDRESS,
   standaloneProvider,
 } from '../../terraform/install.js';
+import { usageError } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import type { Io } from '../io.js';
 import { VERSION } from '../version.js';
@@ -28,7 +28,7 @@ export function define(command: Command, io: Io): void {
     .option('--dir <path>', 'the filesystem mirror (default: ~/.terraform.d/plugins)')
     .option('--platform <os_arch>', "the platforms to serve (default: this machine's)", platforms)
     .action((flags: { dir?: string; platform?: string[] }) => {
-      if (flags.dir === '') throw new IamKubeError('usage', '--dir is empty');
+      if (flags.dir === '') throw usageError('--dir is empty');
       const mirrorDir = resolve(flags.dir ?? defaultMirrorDir(io.env));
       const wanted = (flags.platform ?? [OWN_PLATFORM]).map(
         (it) => [it, filesFor(it, io)] as const,
@@ -45,10 +45,7 @@ function filesFor(name: string, { standalone }: Io): ProviderFiles {
   if (!standalone) return nodeProvider(join(import.meta.dirname, '..'), VERSION, name);
   if (name === OWN_PLATFORM) return standaloneProvider(standalone, VERSION);
   const fix = `run the executable for ${name}, or use the npm package`;
-  throw new IamKubeError(
-    'usage',
-    `this executable is the provider for ${OWN_PLATFORM} only; ${fix}`,
-  );
+  throw usageError(`this executable is the provider for ${OWN_PLATFORM} only; ${fix}`);
 }
 
 function platforms(text: string, earlier?: string[]): string[] {

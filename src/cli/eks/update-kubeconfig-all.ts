@@ -11,7 +11,7 @@ import {
   syncFleet,
 } from '../../tools/update-kubeconfig/fleet/sync.js';
 import type { ConvertOptions } from '../../tools/update-kubeconfig/obstacle.js';
-import { reportFailure } from '../failure.js';
+import { reportFailure, warn } from '../failure.js';
 import type { Io } from '../io.js';
 import { counted, terminalOf } from '../terminal.js';
 import { openSource, type SourceFlags } from './fleet-source.js';
@@ -86,7 +86,7 @@ export async function updateAll(
   }
   if (fleet.failures.length > 0) io.err(`${summary}; not all could be read\n`);
   else io.err(`${summary}${isChanged ? '' : '; nothing to change'}\n`);
-  for (const warning of warnings) io.err(`iamkube: warning: ${printable(warning)}\n`);
+  for (const warning of warnings) warn(io, warning);
   for (const failure of fleet.failures) reportFailure(failure, io);
 }
 

@@ -1,9 +1,9 @@
 import { clientConfig } from '../../aws/client-config.js';
 import { resolveAws } from '../../aws/credentials/resolve.js';
 import { describeCluster } from '../../aws/eks.js';
-import { IamKubeError } from '../../core/error.js';
 import { type EntryOptions, entriesFor } from '../../tools/update-kubeconfig/entries.js';
 import { awsSettingsFrom } from '../aws-flags.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import {
   convertFiles,
@@ -25,7 +25,7 @@ export function run(flags: UpdateFlags, io: Io): Promise<void> {
   const paths = pathsToEdit(flags, io);
   if (flags.all) return updateAll(paths, flags, convertOptions(flags, io), io);
   if (flags.convert) return convertFiles(paths, flags, io);
-  if (!flags.name) throw new IamKubeError('usage', 'pass --name, --all or --convert');
+  if (!flags.name) throw usageError('pass --name, --all or --convert');
   return update(flags.name, paths, flags, io);
 }
 

@@ -2,7 +2,7 @@ import { Help } from 'commander';
 import { printable } from '../../core/quote.js';
 import { firstFailure, resultOf, type Step } from '../../tools/explain/step.js';
 import type { Io } from '../io.js';
-import { type Style, terminalOf } from '../terminal.js';
+import { asJson, type Style, terminalOf } from '../terminal.js';
 
 const MARKS: Readonly<Record<Step['status'], [string, Style]>> = {
   ok: ['ok', 'green'],
@@ -23,7 +23,7 @@ export function printSteps(steps: readonly Step[], output: string, io: Io): void
   if (result !== 'ok') io.setExitCode(1);
   if (output === 'json') {
     const report = { ok: result === 'ok', result, cause: first?.code ?? null, unchecked, steps };
-    io.out(`${JSON.stringify(report, null, 2)}\n`);
+    io.out(asJson(report));
     return;
   }
 

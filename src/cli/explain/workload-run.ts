@@ -2,7 +2,6 @@ import { clientConfig } from '../../aws/client-config.js';
 import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
 import { describeCluster } from '../../aws/eks.js';
 import { readText } from '../../config/read.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { httpsGetter } from '../../http/client/get.js';
 import { PatientKubeClient } from '../../kube/patient-client.js';
@@ -18,6 +17,7 @@ import { serviceAccountFromFlags } from '../../workload/eksctl/service-accounts.
 import { connectToEks } from '../../workload/setup/target.js';
 import { eksLookupFor } from '../audit/eks.js';
 import { type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
 import { printSteps } from './print.js';
@@ -81,8 +81,7 @@ export async function runExplainWorkload(
 function workloadOf(target: string): Workload {
   const [, namespace, pod, name] = /^([^/]+)\/(pods?\/)?([^/]+)$/.exec(target) ?? [];
   if (!name) {
-    const message = `expected NAMESPACE/NAME or NAMESPACE/pod/NAME, not ${quote(target)}`;
-    throw new IamKubeError('usage', message);
+    throw usageError(`expected NAMESPACE/NAME or NAMESPACE/pod/NAME, not ${quote(target)}`);
   }
   // Pods and ServiceAccounts have the same rules for names.
   const { metadata } = serviceAccountFromFlags({ metadata: { namespace, name } });
@@ -94,15 +93,12 @@ function requestOf(
   readsIam: boolean,
 ): QuestionOptions['request'] {
   if (action === undefined && resource === undefined) return undefined;
-  const refuse = (message: string): never => {
-    throw new IamKubeError('usage', message);
-  };
-  if (!action || !resource) return refuse('--action and --resource go together');
+  if (!action || !resource) throw usageError('--action and --resource go together');
   if (!/^[\w-]+:\w+$/.test(action))
-    refuse(`${quote(action)} is not one action, such as s3:GetObject`);
+    throw usageError(`${quote(action)} is not one action, such as s3:GetObject`);
   if (resource !== '*' && !resource.startsWith('arn:'))
-    refuse(`${quote(resource)} is not an ARN or *`);
-  if (!readsIam) refuse('--action asks IAM, so it does not go with files');
+    throw usageError(`${quote(resource)} is not an ARN or *`);
+  if (!readsIam) throw usageError('--action asks IAM, so it does not go with files');
   return { action, resource };
 }
 

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
-import { IamKubeError } from '../../core/error.js';
-import { printable } from '../../core/quote.js';
 import type { DiscoverySources } from '../../workload/irsa/discovery/sources.js';
+import { usageError, warn } from '../failure.js';
 import { addExamples, outputFlag, port, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
 import { requireNode } from '../require-node.js';
+import { asLines } from '../terminal.js';
 
 interface DiscoveryFlags extends LogFlags {
   issuer?: string;
@@ -49,9 +49,9 @@ export function defineDiscovery(command: Command, io: Io): void {
   ).action(async (flags: DiscoveryFlags) => {
     const { issuer, key: keyFiles, fromCluster, kubeconfig, context, outDir } = flags;
     if (!fromCluster && !(issuer && keyFiles)) {
-      throw new IamKubeError('usage', 'pass --issuer and --key, or --from-cluster');
+      throw usageError('pass --issuer and --key, or --from-cluster');
     }
-    if (!outDir && !flags.serve) throw new IamKubeError('usage', 'pass --out-dir or --serve');
+    if (!outDir && !flags.serve) throw usageError('pass --out-dir or --serve');
     const cluster = fromCluster
       ? (await import('../../kube/patient-client.js')).PatientKubeClient.from({
           env: io.env,
@@ -79,16 +79,15 @@ async function write(
   const documents = await loadDocuments(sources);
   const { issuer } = documents['.well-known/openid-configuration'];
   const keys = writeFolder(dir, documents);
-  if (new URL(issuer).port) io.err('iamkube: warning: IAM does not accept an issuer with a port\n');
+  if (new URL(issuer).port) warn(io, 'IAM does not accept an issuer with a port');
   const lines = [`issuer  ${issuer}`, ...keys.map((it) => `${it.change.padEnd(7)} ${it.kid}`)];
   if (flags.output === 'json') io.out(`${JSON.stringify({ issuer, keys })}\n`);
-  else io.out(`${lines.map(printable).join('\n')}\n`);
+  else io.out(asLines(lines));
 }
 
 async function serve(sources: DiscoverySources, flags: DiscoveryFlags, io: Io): Promise<void> {
   const { address, port, metricsPort, tlsCert: certFile, tlsKey: keyFile } = flags;
-  if (!certFile !== !keyFile)
-    throw new IamKubeError('usage', '--tls-cert and --tls-key go together');
+  if (!certFile !== !keyFile) throw usageError('--tls-cert and --tls-key go together');
   requireNode(io, 'irsa discovery --serve');
   const stopped = io.stopRequested();
   const logger = loggerFrom(flags, io);

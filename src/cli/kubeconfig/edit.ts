@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { expandPath } from '../../aws/credentials/environment.js';
 import { InputFiles } from '../../aws/credentials/input-files.js';
 import { IamKubeError } from '../../core/error.js';
-import { printable, quote } from '../../core/quote.js';
+import { quote } from '../../core/quote.js';
 import { editKubeconfig, readKubeconfig } from '../../kube/kubeconfig/edit.js';
 import { kubeconfigPaths } from '../../kube/kubeconfig/load.js';
 import { type ConvertScope, convertUsers } from '../../tools/update-kubeconfig/convert.js';
@@ -14,8 +14,10 @@ import type { Entries } from '../../tools/update-kubeconfig/entries.js';
 import type { ConvertOptions } from '../../tools/update-kubeconfig/obstacle.js';
 import { chooseFile, putEntries } from '../../tools/update-kubeconfig/update.js';
 import { parseTokenCommand } from '../eks/token-arguments.js';
+import { usageError, warn } from '../failure.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from '../oidc/arguments.js';
+import { asLines } from '../terminal.js';
 
 export interface EditFlags {
   command: string;
@@ -26,7 +28,7 @@ export interface EditFlags {
 
 export function pathsToEdit(flags: EditFlags, io: Io): string[] {
   // An unset variable in a script must not send the change to ~/.kube/config.
-  if (flags.kubeconfig === '') throw new IamKubeError('usage', '--kubeconfig is empty');
+  if (flags.kubeconfig === '') throw usageError('--kubeconfig is empty');
   return kubeconfigPaths({ env: io.env, kubeconfig: flags.kubeconfig }).map((path) =>
     resolve(path.startsWith('~') ? expandPath(path, io.env) : path),
   );
@@ -54,13 +56,13 @@ export async function writeEntries(
   // Scripts save a dry run as a new kubeconfig, as they do with the AWS CLI.
   if (flags.dryRun && edited.wasEmpty && !flags.hasSecret) io.out(edited.text);
   else if (flags.dryRun) io.out(diffOf(target, edited, options));
-  else if (isNew) io.out(line(`Added new context ${entries.contextName} to ${target}`));
-  else io.out(line(`Updated context ${entries.contextName} in ${target}`));
+  else if (isNew) io.out(asLines(`Added new context ${entries.contextName} to ${target}`));
+  else io.out(asLines(`Updated context ${entries.contextName} in ${target}`));
   if (flags.verbose && !flags.dryRun) {
     const shown = written.map((it) => stringify(it, { lineWidth: 0 }));
     io.out(`Entries:\n\n${shown.join('\n')}\n`);
   }
-  for (const warning of warnings) io.err(line(`iamkube: warning: ${warning}`));
+  for (const warning of warnings) warn(io, warning);
 }
 
 export async function convertFiles(
@@ -85,11 +87,11 @@ export async function convertFiles(
       flags,
     );
     if (flags.dryRun) io.out(diffOf(path, edited, options));
-    if (edited.result.length === 0) report(line(`Nothing to convert in ${path}`));
+    if (edited.result.length === 0) report(asLines(`Nothing to convert in ${path}`));
     for (const { user, changes, obstacle } of edited.result) {
       const who = `user ${quote(user)} in ${path}`;
-      if (obstacle) io.err(line(`iamkube: warning: left ${who} alone: ${obstacle}`));
-      else report(line(`${verb} ${who}: ${changes.join(', ')}`));
+      if (obstacle) warn(io, `left ${who} alone: ${obstacle}`);
+      else report(asLines(`${verb} ${who}: ${changes.join(', ')}`));
     }
   }
 }
@@ -102,8 +104,4 @@ export function convertOptions({ command }: EditFlags, io: Io): ConvertOptions {
     parseTokenCommand: (args) => parseTokenCommand(args, io),
     readOidcPlugin: (args, env) => readOidcArguments(args, env).settings,
   };
-}
-
-function line(text: string): string {
-  return `${printable(text)}\n`;
 }

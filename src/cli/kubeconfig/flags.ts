@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { findCommand } from '../../kube/exec-command.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 
 export function proxyUrl(text: string): string {
@@ -25,6 +25,6 @@ export function checkCommand(
   if (findCommand(command, io.env)) return undefined;
   const fault = `kubectl will not find ${quote(command)}; install it with \`npm install -g iamkube\`, or pass --command`;
   // Converting would break every user that works today.
-  if (convert && !dryRun && !isGiven) throw new IamKubeError('usage', fault);
-  return `iamkube: warning: ${fault}\n`;
+  if (convert && !dryRun && !isGiven) throw usageError(fault);
+  return fault;
 }

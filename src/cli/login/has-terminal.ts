@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
+import { isInteractive } from '../ask.js';
 import type { Io } from '../io.js';
-import { isInteractive } from '../mfa-prompt.js';
 
 /** Whether a person is there to see a login's URL. */
 export function hasTerminal(io: Io): boolean {

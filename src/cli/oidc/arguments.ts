@@ -1,9 +1,9 @@
 import { Command, CommanderError } from 'commander';
 import type { Env } from '../../core/env.js';
-import { IamKubeError } from '../../core/error.js';
 import type { OidcSettings } from '../../oidc-token/settings.js';
 import { addFlags } from '../add-flags.js';
 import { normalizeArguments } from '../arguments.js';
+import { usageError } from '../failure.js';
 import { GET_OIDC_TOKEN_FLAGS, type OidcFlags } from './flags.js';
 import { oidcSettingsFrom } from './settings.js';
 
@@ -20,7 +20,7 @@ export function readOidcArguments(
     if (!(error instanceof CommanderError)) throw error;
     // Only the flag is named, since its value may be a secret.
     const flag = /(?<=['\s])--[\w-]+/.exec(error.message)?.[0] ?? 'one of its arguments';
-    throw new IamKubeError('usage', `iamkube does not take ${flag} as it is given there`);
+    throw usageError(`iamkube does not take ${flag} as it is given there`);
   }
   const flags = command.opts<OidcFlags>();
   return { flags, settings: oidcSettingsFrom(flags, env) };

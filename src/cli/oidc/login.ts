@@ -6,6 +6,7 @@ import { variablesOf } from '../../kube/exec-plugin.js';
 import { loadContext } from '../../kube/kubeconfig/load.js';
 import { oidcPluginOf } from '../../kube/oidc-plugin.js';
 import { LoginStore } from '../../oidc-token/store.js';
+import { usageError, warn } from '../failure.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from './arguments.js';
 import { logInHere } from './person.js';
@@ -27,23 +28,17 @@ export async function run(
     const fix = plugin
       ? 'run `iamkube oidc update-kubeconfig --convert` first'
       : 'choose another with --context';
-    throw new IamKubeError(
-      'usage',
-      `the context ${quote(name)} does not run \`iamkube oidc get-token\`; ${fix}`,
-    );
+    throw usageError(`the context ${quote(name)} does not run \`iamkube oidc get-token\`; ${fix}`);
   }
   const env = { ...io.env, ...variablesOf(user.exec) };
   const { flags, settings } = readOidcArguments(plugin.flags, env);
   if (!settings.isCached) {
-    throw new IamKubeError(
-      'usage',
+    throw usageError(
       `the context ${quote(name)} keeps no login: it has --token-cache-storage=none`,
     );
   }
   if (useDeviceCode && Object.keys(settings.authParams).length > 0) {
-    io.err(
-      "iamkube: warning: a device code does not carry the context's --oidc-auth-request-extra-params\n",
-    );
+    warn(io, "a device code does not carry the context's --oidc-auth-request-extra-params");
   }
   const grant = { ...settings.grant, ...(useDeviceCode && { type: 'device-code' as const }) };
   const skipOpenBrowser = flags.skipOpenBrowser || !browser;

@@ -1,6 +1,4 @@
 // The terminal's and the browser's part in an OIDC login.
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import type { LoginTurn } from '../../aws/credentials/one-login.js';
 import { IamKubeError } from '../../core/error.js';
 import { hasBrowser } from '../../http/browser/open.js';
@@ -8,6 +6,7 @@ import type { Person } from '../../oidc-token/grant.js';
 import { logIn } from '../../oidc-token/log-in.js';
 import type { OidcSettings } from '../../oidc-token/settings.js';
 import type { SavedLogin } from '../../oidc-token/store.js';
+import { askLine } from '../ask.js';
 import type { Io } from '../io.js';
 import { showPrompt } from '../login/prompt.js';
 import type { OidcFlags } from './flags.js';
@@ -42,10 +41,7 @@ function needsBrowser({ env, authParams }: OidcSettings, flags: OidcFlags): bool
 }
 
 async function readCode(io: Io, signal: AbortSignal): Promise<string> {
-  io.err('Enter the code that the page shows: ');
-  const lines = createInterface({ input: io.stream('stdin'), signal });
-  const [line = ''] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
-  lines.close();
-  if (line.trim()) return line.trim();
+  const code = (await askLine(io, 'Enter the code that the page shows: ', signal))?.trim();
+  if (code) return code;
   throw new IamKubeError('login-failed', 'no code was entered');
 }

@@ -6,6 +6,7 @@ import { printable } from '../../core/quote.js';
 import { refresh } from '../../oidc-token/refresh.js';
 import type { OidcSettings } from '../../oidc-token/settings.js';
 import { LoginStore, type SavedLogin } from '../../oidc-token/store.js';
+import { warn } from '../failure.js';
 import type { Io } from '../io.js';
 import { hasTerminal } from '../login/has-terminal.js';
 import type { OidcFlags } from './flags.js';
@@ -16,7 +17,7 @@ export async function renew(settings: OidcSettings, flags: OidcFlags, io: Io): P
   const stale = store.read()?.token;
   const refreshed = await refresh(settings, store, flags.forceRefresh ?? false);
   if (refreshed.login) {
-    if (refreshed.warning) io.err(`iamkube: warning: ${printable(refreshed.warning)}\n`);
+    if (refreshed.warning) warn(io, refreshed.warning);
     return refreshed.login;
   }
 

@@ -1,9 +1,9 @@
 // Checks kubelogin's flags, and reads their lists as its parser does.
 import { join } from 'node:path';
 import { type Env, homeOf } from '../../core/env.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import type { GrantSettings, OidcSettings } from '../../oidc-token/settings.js';
+import { usageError } from '../failure.js';
 import { CLIENT_SECRET_VARIABLE, type OidcFlags } from './flags.js';
 
 const DEFAULT_ADDRESSES = ['127.0.0.1:8000', '127.0.0.1:18000'];
@@ -15,20 +15,20 @@ const OWN_PARAMETERS =
 
 export function oidcSettingsFrom(flags: OidcFlags, env: Env): OidcSettings {
   const { oidcIssuerUrl: issuerUrl, oidcClientId: clientId, tokenCacheDir } = flags;
-  if (!issuerUrl || !clientId) throw usage('pass --oidc-issuer-url and --oidc-client-id');
+  if (!issuerUrl || !clientId) throw usageError('pass --oidc-issuer-url and --oidc-client-id');
   if (!isPlainHttpsUrl(issuerUrl)) {
-    throw usage('--oidc-issuer-url must be an https URL with no query, fragment or password');
+    throw usageError('--oidc-issuer-url must be an https URL with no query, fragment or password');
   }
   const authParams = pairs('--oidc-auth-request-extra-params', flags.oidcAuthRequestExtraParams);
   const own = Object.keys(authParams).find((name) => OWN_PARAMETERS.test(name));
-  if (own) throw usage(`--oidc-auth-request-extra-params cannot set ${own}`);
+  if (own) throw usageError(`--oidc-auth-request-extra-params cannot set ${own}`);
   const headers = pairs('--oidc-request-header', flags.oidcRequestHeader, (name) =>
     name.toLowerCase(),
   );
   if (
     Object.entries(headers).some(([name, value]) => !/^[\w.-]+$/.test(name) || /[^ -~]/.test(value))
   ) {
-    throw usage('--oidc-request-header holds a character that a header cannot');
+    throw usageError('--oidc-request-header holds a character that a header cannot');
   }
   const scopes = items('--oidc-extra-scope', flags.oidcExtraScope).flatMap((it) => it.split(' '));
   const expand = (path: string): string =>
@@ -58,36 +58,38 @@ export function oidcSettingsFrom(flags: OidcFlags, env: Env): OidcSettings {
 function clientSecretOf(flags: OidcFlags, env: Env): string | undefined {
   if (!flags.oidcClientSecretFromEnv) return flags.oidcClientSecret || undefined;
   if (flags.oidcClientSecret) {
-    throw usage('pass only one of --oidc-client-secret and --oidc-client-secret-from-env');
+    throw usageError('pass only one of --oidc-client-secret and --oidc-client-secret-from-env');
   }
   const secret = env[CLIENT_SECRET_VARIABLE];
   if (!secret)
-    throw usage(`--oidc-client-secret-from-env needs ${CLIENT_SECRET_VARIABLE} to be set`);
+    throw usageError(`--oidc-client-secret-from-env needs ${CLIENT_SECRET_VARIABLE} to be set`);
   return secret;
 }
 
 function grantFrom(flags: OidcFlags): GrantSettings {
   const { grantType: type = 'auto', authenticationTimeoutSec: seconds = '180' } = flags;
   if (flags.username || flags.password) {
-    throw usage('iamkube has no password grant, which --username and --password are for');
+    throw usageError('iamkube has no password grant, which --username and --password are for');
   }
   if (flags.localServerCert || flags.localServerKey) {
-    throw usage(
+    throw usageError(
       'the browser comes back by plain HTTP on loopback, so iamkube takes no --local-server-cert',
     );
   }
   const redirectUrl = flags.oidcRedirectUrl || undefined;
   const nextUrl = flags.openUrlAfterAuthentication || undefined;
   if (!/^[1-9]\d*$/.test(seconds) || Number(seconds) > MAX_TIMEOUT_SECONDS) {
-    throw usage(`--authentication-timeout-sec takes a number from 1 to ${MAX_TIMEOUT_SECONDS}`);
+    throw usageError(
+      `--authentication-timeout-sec takes a number from 1 to ${MAX_TIMEOUT_SECONDS}`,
+    );
   }
   if (type === 'authcode-keyboard') {
-    if (!redirectUrl) throw usage('--grant-type=authcode-keyboard needs --oidc-redirect-url');
+    if (!redirectUrl) throw usageError('--grant-type=authcode-keyboard needs --oidc-redirect-url');
   } else if (redirectUrl && !isWebUrl(redirectUrl)) {
-    throw usage('--oidc-redirect-url must be an http or https URL');
+    throw usageError('--oidc-redirect-url must be an http or https URL');
   }
   if (nextUrl && !isWebUrl(nextUrl)) {
-    throw usage('--open-url-after-authentication must be an http or https URL');
+    throw usageError('--open-url-after-authentication must be an http or https URL');
   }
   const listed = items('--listen-address', flags.listenAddress);
   return {
@@ -103,7 +105,7 @@ function grantFrom(flags: OidcFlags): GrantSettings {
 function addressOf(text: string): GrantSettings['addresses'][number] {
   const [, v4, v6, port] = ADDRESS.exec(text) ?? [];
   if (Number(port) <= 65_535) return { host: v4 ?? v6 ?? '127.0.0.1', port: Number(port) };
-  throw usage(
+  throw usageError(
     `--listen-address takes a loopback address such as 127.0.0.1:8000, not ${quote(text)}`,
   );
 }
@@ -120,7 +122,7 @@ function isWebUrl(text: string): boolean {
 /** kubelogin reads a list as CSV. Quotes are refused, so that no list is read in two ways. */
 function items(flag: string, values: readonly string[] = []): string[] {
   if (values.some((value) => value.includes('"'))) {
-    throw usage(`${flag} takes no quotes; give the flag once for each value`);
+    throw usageError(`${flag} takes no quotes; give the flag once for each value`);
   }
   return values.flatMap((value) => value.split(',')).filter(Boolean);
 }
@@ -135,14 +137,10 @@ function pairs(
   const isSingle = (value: string): boolean => /^[^="]*=[^=]*$/.test(value) && !value.endsWith('"');
   for (const pair of values.flatMap((value) => (isSingle(value) ? value : items(flag, [value])))) {
     const equals = pair.indexOf('=');
-    if (equals < 1) throw usage(`${flag} takes NAME=VALUE`);
+    if (equals < 1) throw usageError(`${flag} takes NAME=VALUE`);
     const [name, value] = [normalize(pair.slice(0, equals)), pair.slice(equals + 1)];
-    if ((found.get(name) ?? value) !== value) throw usage(`${flag} sets ${quote(name)} twice`);
+    if ((found.get(name) ?? value) !== value) throw usageError(`${flag} sets ${quote(name)} twice`);
     found.set(name, value);
   }
   return Object.fromEntries([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-function usage(message: string): IamKubeError {
-  return new IamKubeError('usage', message);
 }

@@ -1,12 +1,12 @@
 // `iamkube oidc update-kubeconfig`. It calls neither the issuer nor the cluster.
 import { resolve } from 'node:path';
 import { readText } from '../../config/read.js';
-import { IamKubeError } from '../../core/error.js';
 import { loadContext } from '../../kube/kubeconfig/load.js';
 import type { KubeCluster } from '../../kube/kubeconfig/schema.js';
 import type { OidcSettings } from '../../oidc-token/settings.js';
 import { parseCertificates } from '../../pki/pem.js';
 import { oidcEntriesFor } from '../../tools/update-kubeconfig/oidc-entries.js';
+import { usageError } from '../failure.js';
 import { type FlagValues, keyOf } from '../flag-table.js';
 import type { Io } from '../io.js';
 import { convertFiles, type EditFlags, pathsToEdit, writeEntries } from '../kubeconfig/edit.js';
@@ -42,8 +42,7 @@ export function run(flags: UpdateFlags, io: Io): Promise<void> {
 
 function clusterOf(flags: UpdateFlags, { env }: Io): KubeCluster {
   const { kubeconfig, fromContext, server, serverCaFile, tlsServerName, proxyUrl } = flags;
-  if (!fromContext && !server)
-    throw new IamKubeError('usage', 'pass --server, --from-context or --convert');
+  if (!fromContext && !server) throw usageError('pass --server, --from-context or --convert');
   const { extensions: _, ...cluster }: KubeCluster = fromContext
     ? loadContext({ env, kubeconfig, context: fromContext }).cluster
     : {
@@ -53,10 +52,7 @@ function clusterOf(flags: UpdateFlags, { env }: Io): KubeCluster {
         ...(proxyUrl && { 'proxy-url': proxyUrl }),
       };
   if (isPlainHttpsUrl(cluster.server ?? '')) return cluster;
-  throw new IamKubeError(
-    'usage',
-    'the server must be an https URL, since kubectl sends no token to any other',
-  );
+  throw usageError('the server must be an https URL, since kubectl sends no token to any other');
 }
 
 /** The flags as they were given, but with nothing that depends on the folder where kubectl runs. */

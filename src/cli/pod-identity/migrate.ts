@@ -1,10 +1,10 @@
-import { IamKubeError } from '../../core/error.js';
 import type { ClusterConfig } from '../../workload/eksctl/cluster-config.js';
 import { serviceAccountsIn } from '../../workload/eksctl/service-accounts.js';
 import type { Selection } from '../../workload/pod-identity/migrate/candidates.js';
 import { type MigrationPlan, planMigration } from '../../workload/pod-identity/migrate/plan.js';
 import type { Filters } from '../../workload/setup/filter.js';
 import { keyOf } from '../../workload/setup/names.js';
+import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import { chosenEntries, configFrom, parseAccount } from '../workload-roles/accounts.js';
 import { isExport } from '../workload-roles/flags.js';
@@ -44,12 +44,11 @@ function selectionFrom(names: string[], flags: MigrateFlags, config?: ClusterCon
   if (config) return { accounts: chosenEntries(names[0], flags, config, serviceAccountsIn) };
   if (names.length > 0) {
     if (all || include || exclude) {
-      throw new IamKubeError('usage', 'names do not go with --all, --include or --exclude');
+      throw usageError('names do not go with --all, --include or --exclude');
     }
     const accounts = names.map((name) => parseAccount(name, namespace));
     return { accounts: [...new Map(accounts.map((it) => [keyOf(it), it])).values()] };
   }
   if (all || include || namespace) return { namespace, filters: flags };
-  const message = 'name ServiceAccounts, or pass --namespace, --include, --config-file or --all';
-  throw new IamKubeError('usage', message);
+  throw usageError('name ServiceAccounts, or pass --namespace, --include, --config-file or --all');
 }

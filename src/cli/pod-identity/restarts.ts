@@ -1,11 +1,11 @@
 // The end of `create` and `migrate`: which pods get their role now, and how to restart the others.
 import type { JsonObject } from '../../core/json.js';
-import { printable } from '../../core/quote.js';
 import { templateFix, type WorkloadFixTarget } from '../../tools/explain/workload/fixes.js';
 import { awaitInjection } from '../../workload/pod-identity/injection.js';
 import { keyOf, type ServiceAccountName } from '../../workload/setup/names.js';
 import type { Target } from '../../workload/setup/target.js';
 import type { Io } from '../io.js';
+import { asLines } from '../terminal.js';
 import type { SetupFlags } from '../workload-roles/flags.js';
 import { withProgress } from '../workload-roles/run-plan.js';
 
@@ -43,6 +43,6 @@ export async function reportRestarts(
         : [`${stale} Make these again.`];
     }),
   ]);
-  if (flags.output === 'text') io.out(lines.map((line) => `${printable(line)}\n`).join(''));
+  if (flags.output === 'text') io.out(asLines(lines));
   return { injection };
 }

@@ -4,8 +4,8 @@ import {
   type IssuedExecCredential,
   readExecInfo,
 } from '../../aws-token/issue/exec-credential.js';
-import { IamKubeError } from '../../core/error.js';
 import { ENDPOINT_FLAG, INERT_AWS_FLAGS } from '../aws-flags.js';
+import { usageError } from '../failure.js';
 import type { Flag } from '../flag-table.js';
 import type { Io } from '../io.js';
 import { issueFor, SHARED_FLAGS, type SharedFlags, type TokenRequest } from './issue.js';
@@ -43,15 +43,14 @@ export const GET_TOKEN_FLAGS: readonly Flag[] = [
 export function eksTokenRequest(flags: GetTokenFlags): TokenRequest {
   const clusterId = flags.clusterName || flags.clusterId;
   if (!clusterId || (flags.clusterName && flags.clusterId)) {
-    throw new IamKubeError('usage', 'pass either --cluster-name or --cluster-id');
+    throw usageError('pass either --cluster-name or --cluster-id');
   }
   if (flags.role && flags.roleArn && flags.role !== flags.roleArn) {
-    throw new IamKubeError('usage', '--role and --role-arn name different roles; pass one');
+    throw usageError('--role and --role-arn name different roles; pass one');
   }
   const roleArn = flags.roleArn ?? flags.role;
   // An unset shell variable must not leave the caller signing as itself. The AWS CLI fails too.
-  if (roleArn === '')
-    throw new IamKubeError('usage', '--role-arn is empty; name a role or leave it out');
+  if (roleArn === '') throw usageError('--role-arn is empty; name a role or leave it out');
   return { clusterId, roleArn, defaultSessionName: 'EKSGetTokenAuth', flags };
 }
 

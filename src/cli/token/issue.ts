@@ -8,12 +8,12 @@ import { readExecInfo } from '../../aws-token/issue/exec-credential.js';
 import type { IssuedToken } from '../../aws-token/issue/issue.js';
 import type { Env } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
-import { printable } from '../../core/quote.js';
+import { mfaPrompt } from '../ask.js';
 import { AWS_FLAGS, type AwsFlags } from '../aws-flags.js';
+import { usageError, warn } from '../failure.js';
 import type { Flag } from '../flag-table.js';
 import type { Io } from '../io.js';
 import { withLogin } from '../login/with-login.js';
-import { mfaPrompt } from '../mfa-prompt.js';
 
 export interface SharedFlags extends AwsFlags {
   ssoAccountId?: string;
@@ -60,7 +60,7 @@ export async function issueFor(request: TokenRequest, io: Io, bare: boolean): Pr
     length > GO_MAX_TOKEN_BYTES &&
     `the token is ${length} bytes; aws-iam-authenticator 0.7.18 refuses those over ${GO_MAX_TOKEN_BYTES}`;
   for (const warning of [issued.warning, tooLong, readExecInfo(io.env).warning]) {
-    if (warning) io.err(`iamkube: warning: ${printable(warning)}\n`);
+    if (warning) warn(io, warning);
   }
   return issued;
 }
@@ -71,7 +71,7 @@ export function settingsOf(
 ): AwsSettings {
   const { profile, region, caBundle, externalId, sessionName, forwardSessionName } = flags;
   if (sessionName && forwardSessionName) {
-    throw new IamKubeError('usage', 'pass --session-name or --forward-session-name, not both');
+    throw usageError('pass --session-name or --forward-session-name, not both');
   }
   const session = {
     externalId,
@@ -87,8 +87,7 @@ function ssoRoleOf(flags: SharedFlags): AwsSettings['sso'] {
   if (sessionName && accountId && roleName) return { sessionName, accountId, roleName };
   if ((sessionName ?? accountId ?? roleName) === undefined) return undefined;
   // An unset shell variable must not leave the caller signing as someone else.
-  const message = 'pass all of --sso-session, --sso-account-id and --sso-role-name, or none';
-  throw new IamKubeError('usage', message);
+  throw usageError('pass all of --sso-session, --sso-account-id and --sso-role-name, or none');
 }
 
 /** A kubeconfig often sets the profile in `env`, where the user's shell would not have it. */

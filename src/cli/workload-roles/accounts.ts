@@ -7,11 +7,10 @@ import { serviceAccountFromFlags } from '../../workload/eksctl/service-accounts.
 import { isSelected } from '../../workload/setup/filter.js';
 import type { ServiceAccountName } from '../../workload/setup/names.js';
 import type { Deletion } from '../../workload/setup/unlisted.js';
+import { usageError } from '../failure.js';
 import type { AccountFlags, DeleteFlags, SetupFlags } from './flags.js';
 
 type ListOf<T> = (config: ClusterConfig) => Listed<T>[];
-
-const usage = (message: string): IamKubeError => new IamKubeError('usage', message);
 
 export function configFrom({ configFile }: SetupFlags): ClusterConfig | undefined {
   return configFile === undefined ? undefined : readClusterConfig(configFile);
@@ -20,7 +19,7 @@ export function configFrom({ configFile }: SetupFlags): ClusterConfig | undefine
 /** The region of the flags, which must be the file's if that names one. */
 export function regionFrom(flags: SetupFlags, config?: ClusterConfig): string | undefined {
   if (flags.region && config?.region && flags.region !== config.region) {
-    throw usage(`--region differs from the region in ${config.path}`);
+    throw usageError(`--region differs from the region in ${config.path}`);
   }
   // As in eksctl: the profile's region may hold another cluster of the same name.
   if (config && flags.issuer === undefined && !config.region && !flags.region) {
@@ -59,7 +58,7 @@ export function deletionFrom(
 ): Deletion {
   const { roleOnly, onlyMissing } = flags;
   if (!config) {
-    if (onlyMissing) throw usage('--only-missing needs --config-file');
+    if (onlyMissing) throw usageError('--only-missing needs --config-file');
     return { roleOnly, accounts: [namedAccount(argument, flags)] };
   }
   if (!onlyMissing) return { roleOnly, accounts: chosenEntries(argument, flags, config, inFile) };
@@ -73,20 +72,21 @@ export function chosenEntries<T>(
   config: ClusterConfig,
   inFile: ListOf<T>,
 ): Listed<T>[] {
-  if (argument !== undefined) throw usage('with --config-file, choose accounts by --include');
+  if (argument !== undefined) throw usageError('with --config-file, choose accounts by --include');
   const entries = inFile(config);
   // eksctl refuses this too: the glob is most likely mistyped.
   if (include && !entries.some((entry) => isSelected(entry, { include }))) {
-    throw usage(`no account in ${config.path} matches --include`);
+    throw usageError(`no account in ${config.path} matches --include`);
   }
   return entries.filter((entry) => isSelected(entry, { include, exclude }));
 }
 
 function namedAccount(argument: string | undefined, flags: AccountFlags): ServiceAccountName {
-  if (flags.include || flags.exclude) throw usage('--include and --exclude need --config-file');
+  if (flags.include || flags.exclude)
+    throw usageError('--include and --exclude need --config-file');
   const given = argument ?? flags.name;
   if (!given || (argument && flags.name)) {
-    throw usage('name one ServiceAccount, or pass --config-file');
+    throw usageError('name one ServiceAccount, or pass --config-file');
   }
   return parseAccount(given, flags.namespace);
 }
@@ -94,6 +94,6 @@ function namedAccount(argument: string | undefined, flags: AccountFlags): Servic
 /** Reads NAME or NAMESPACE/NAME, beside the value of `--namespace`. */
 export function parseAccount(text: string, inNamespace?: string): ServiceAccountName {
   const [, namespace = inNamespace, name = text] = /^([^/]*)\/(.*)$/s.exec(text) ?? [];
-  if (inNamespace && namespace !== inNamespace) throw usage('two namespaces are named');
+  if (inNamespace && namespace !== inNamespace) throw usageError('two namespaces are named');
   return serviceAccountFromFlags({ metadata: { namespace, name } }).metadata;
 }

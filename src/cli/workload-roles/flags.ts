@@ -1,9 +1,9 @@
 // The flags that `irsa` and `pod-identity` share. Their names are eksctl's.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { IamKubeError } from '../../core/error.js';
 import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { type Filters, parseGlobs } from '../../workload/setup/filter.js';
 import type { AwsFlags } from '../aws-flags.js';
+import { usageError } from '../failure.js';
 import { durationFlag, list, outputFlag } from '../flags.js';
 
 const ROLE_ONLY = {
@@ -60,8 +60,7 @@ export function addSetupFlags(command: Command, { canExport = true } = {}): Comm
     .hook('preAction', () => {
       const flags = command.opts<SetupFlags>();
       if (!flags.approve || !isExport(flags)) return;
-      const message = `with -o ${flags.output} another tool makes the changes; drop --approve`;
-      throw new IamKubeError('usage', message);
+      throw usageError(`with -o ${flags.output} another tool makes the changes; drop --approve`);
     });
 }
 

@@ -4,7 +4,7 @@ import type { Target } from '../../workload/setup/target.js';
 import { isUnsettled } from '../../workload/setup/unsettled.js';
 import type { Io } from '../io.js';
 import { carryOut, formatPlan } from '../plan.js';
-import { terminalOf } from '../terminal.js';
+import { asJson, terminalOf } from '../terminal.js';
 import { exportPlan } from './export-plan.js';
 import { isExport, type SetupFlags } from './flags.js';
 
@@ -36,7 +36,7 @@ export async function runPlan(
   if (flags.output === 'json') {
     const { changes, notes } = plan;
     const whole = { ...report, ...describe?.(), changes, notes, applied, ...outcome };
-    io.out(`${JSON.stringify(whole, null, 2)}\n`);
+    io.out(asJson(whole));
   }
 }
 
