@@ -4,6 +4,7 @@ import { describeCluster } from '../../aws/eks.js';
 import { readText } from '../../config/read.js';
 import { quote } from '../../core/quote.js';
 import { httpsGetter } from '../../http/client/get.js';
+import { Parts } from '../../http/server/parts.js';
 import { PatientKubeClient } from '../../kube/patient-client.js';
 import { parseCertificates } from '../../pki/pem.js';
 import type { Step } from '../../tools/explain/step.js';
@@ -42,7 +43,6 @@ export interface ExplainWorkloadFlags extends AwsFlags {
 interface OpenCluster extends Pick<Evidence, 'cluster' | 'eks'> {
   /** The flags by which a fix reaches the same cluster. */
   readonly kube?: FlagValues;
-  close?(): Promise<void>;
 }
 
 export async function runExplainWorkload(
@@ -60,21 +60,19 @@ export async function runExplainWorkload(
   let resolved: AwsContext | undefined;
   const aws = (): AwsContext => (resolved ??= resolveAws(awsSettingsFrom(flags, io)));
   const targetAws = { profile: targetProfile ?? profile, region };
-  const iam = readsIam ? liveIam(aws) : iamFromFiles(flags);
-  const targetIam = liveIam(
-    () => (targetProfile ? resolveAws(awsSettingsFrom({ ...flags, ...targetAws }, io)) : aws()),
-    '--target-profile',
-  );
-  const { kube, close, ...cluster } = await openCluster(flags, aws, ca, io);
+  const ofTarget = (): AwsContext =>
+    targetProfile ? resolveAws(awsSettingsFrom({ ...flags, ...targetAws }, io)) : aws();
+  const parts = new Parts();
   try {
+    const iam = readsIam ? liveIam(aws, parts) : iamFromFiles(flags);
+    const targetIam = liveIam(ofTarget, parts, '--target-profile');
+    const { kube, ...cluster } = await openCluster(flags, { aws, ca, parts }, io);
     const fixTarget = { kube, aws: { profile, region }, targetAws };
     const options = { annotationPrefix, issuer, issuerCa, request, expectsIrsa, fixTarget };
     const steps = collect(explainWorkload(workload, { ...cluster, iam, targetIam, ...options }));
     printSteps(await terminalOf(io).progress(`Checking ${target}`, steps), flags.output, io);
   } finally {
-    iam.close?.();
-    targetIam.close?.();
-    await close?.();
+    await parts.close();
   }
 }
 
@@ -104,8 +102,7 @@ function requestOf(
 
 async function openCluster(
   flags: ExplainWorkloadFlags,
-  aws: () => AwsContext,
-  ca: string | undefined,
+  { aws, ca, parts }: { aws: () => AwsContext; ca: string | undefined; parts: Parts },
   io: Io,
 ): Promise<OpenCluster> {
   if (flags.file) return { cluster: clusterFromFiles(flags.file), eks: async () => undefined };
@@ -117,16 +114,13 @@ async function openCluster(
   const client = named
     ? await connectToEks(named, { aws: aws(), env })
     : PatientKubeClient.from({ kubeconfig, context, env });
+  parts.own(client);
   const hint = name === undefined ? undefined : { name };
-  const eks = liveEks(client, { ...eksLookupFor(client, flags, io), aws, hint }, named);
+  const lookup = { ...eksLookupFor(client, flags, io), aws, hint };
   return {
     cluster: liveCluster(client, httpsGetter({ env, tls: { ca } })),
-    eks: eks.open,
+    eks: () => liveEks(client, lookup, parts, named),
     kube: named ? { cluster: name } : { kubeconfig, context: client.connection.context.name },
-    async close() {
-      eks.close();
-      await client.close();
-    },
   };
 }
 

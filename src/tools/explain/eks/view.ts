@@ -11,6 +11,7 @@ import type { EksCluster } from '../../../aws/eks.js';
 import type { Env } from '../../../core/env.js';
 import { codeOf } from '../../../core/error.js';
 import type { Reason } from '../../../core/verdict.js';
+import { Parts } from '../../../http/server/parts.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { PatientKubeClient } from '../../../kube/patient-client.js';
 import type { FixTarget } from '../fixes.js';
@@ -46,18 +47,17 @@ export interface EksView {
 
 /** Undefined for a cluster that is not EKS's. */
 export async function readEksView(question: EksQuestion): Promise<EksView | undefined> {
-  const targets: AccessTarget[] = [];
-  const kube = new PatientKubeClient(question.context, question.env);
+  const parts = new Parts();
+  const kube = parts.own(new PatientKubeClient(question.context, question.env));
   try {
-    const found = await findCluster(kube, question, targets);
+    const found = await findCluster(kube, question, parts);
     if (!found) return undefined;
     const cluster = found.eks?.cluster;
     const mayBeProxy = !!cluster && !isEksEndpoint(cluster, kube);
     const byProfile = question.signsInByProfile
       ? await found.signedInByAws(question.env)
       : undefined;
-    if (byProfile) targets.push(byProfile);
-    const target = byProfile ?? found;
+    const target = byProfile ? parts.own(byProfile) : found;
 
     const { arn } = question;
     const [picture, principal, request] = await Promise.all([
@@ -78,27 +78,24 @@ export async function readEksView(question: EksQuestion): Promise<EksView | unde
       fixTarget: fixTargetOf(question, cluster, { isSignedInByProfile: !!byProfile, mayBeProxy }),
     };
   } finally {
-    await Promise.all([kube.close(), ...targets.map((target) => target.close())]);
+    await parts.close();
   }
 }
 
-/** The caller closes what this adds to `opened`. */
 async function findCluster(
   kube: KubeClient,
   { lookup, isNameAccepted }: EksQuestion,
-  opened: AccessTarget[],
+  parts: Parts,
 ): Promise<AccessTarget | undefined> {
   const target = await AccessTarget.ofContext(kube, lookup).catch((error: unknown) => {
     // The server hides its version from a refused caller, and nothing else says that it is EKS's.
     if (!hasStatus(error, 401)) throw error;
   });
   if (!target?.eks && !target?.eksFault) return undefined;
-  opened.push(target);
+  parts.own(target);
   if (!isNameAccepted || codeOf(target.eksFault?.cause) !== 'cluster-id-mismatch') return target;
   // A proxy has its own address and CA, so the name is all that ties it to the cluster behind it.
   const { account } = await target.account();
   const hint = { account, ...lookup.hint };
-  const behind = await AccessTarget.ofContext(kube, { ...lookup, hint });
-  opened.push(behind);
-  return behind;
+  return parts.own(await AccessTarget.ofContext(kube, { ...lookup, hint }));
 }

@@ -68,7 +68,6 @@ export interface IamEvidence {
   providersInAccountOf(arn: string): Promise<string[]>;
   /** Absent when reading files. */
   readonly permissions?: PermissionEvidence;
-  close?(): void;
 }
 
 export interface PermissionEvidence {

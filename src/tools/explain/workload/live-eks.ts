@@ -1,34 +1,25 @@
-import type { EKSClient } from '@aws-sdk/client-eks';
 import { type EksLookup, findEksCluster } from '../../../access/read/eks-cluster.js';
 import type { EksCluster } from '../../../aws/eks.js';
 import { createEks } from '../../../aws/eks-client.js';
 import { agentAddonStatus, listAssociations, readAssociations } from '../../../aws/pod-identity.js';
 import { codeOf, IamKubeError, messageOf } from '../../../core/error.js';
+import type { Parts } from '../../../http/server/parts.js';
 import type { KubeClient } from '../../../kube/client.js';
 import type { KubeObject } from '../../../kube/types.js';
 import { AGENT_QUERY, listNodes } from '../../../workload/pod-identity/nodes.js';
 import { type EksEvidence, NoEvidence } from './evidence.js';
 
 /** `known` is the cluster, if the caller has already had it described. */
-export function liveEks(
+export async function liveEks(
   kube: KubeClient,
   lookup: EksLookup,
+  parts: Parts,
   known?: EksCluster,
-): { open(): Promise<EksEvidence | undefined>; close(): void } {
-  let client: EKSClient | undefined;
-  return {
-    async open() {
-      const cluster = known ?? (await findEksCluster(kube, lookup).catch(cannotAsk));
-      if (!cluster) return undefined;
-      client = createEks(lookup.aws(), cluster.region);
-      return evidenceOf(kube, cluster, client);
-    },
-    close: () => client?.destroy(),
-  };
-}
-
-function evidenceOf(kube: KubeClient, cluster: EksCluster, client: EKSClient): EksEvidence {
-  const api = { cluster, client };
+): Promise<EksEvidence | undefined> {
+  const cluster = known ?? (await findEksCluster(kube, lookup).catch(cannotAsk));
+  if (!cluster) return undefined;
+  const api = { cluster, client: createEks(lookup.aws(), cluster.region) };
+  parts.own({ close: () => api.client.destroy() });
   return {
     cluster,
     async association({ namespace, name }) {

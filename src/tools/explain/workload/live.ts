@@ -10,6 +10,7 @@ import {
 } from '../../../aws/iam.js';
 import { callerAccount, createIam } from '../../../aws/iam-client.js';
 import { simulatePolicy, simulateRole } from '../../../aws/iam-simulation.js';
+import type { Parts } from '../../../http/server/parts.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { apiPath } from '../../../kube/path.js';
 import type { ConfigMap } from '../../../kube/types.js';
@@ -53,15 +54,19 @@ export function liveCluster(kube: KubeClient, get: Get): ClusterEvidence {
 }
 
 /** Connects on first use. Without AWS credentials, the checks of the cluster still run. */
-export function liveIam(resolve: () => AwsContext, profileFlag = '--profile'): IamEvidence {
-  let client: IAMClient | undefined;
+export function liveIam(
+  resolve: () => AwsContext,
+  parts: Parts,
+  profileFlag = '--profile',
+): IamEvidence {
   let session: Promise<{ iam: IAMClient; account: string }> | undefined;
 
   async function connect(): Promise<{ iam: IAMClient; account: string }> {
     try {
       const aws = resolve();
-      client = createIam(aws);
-      return { iam: client, ...(await callerAccount(aws)) };
+      const iam = createIam(aws);
+      parts.own({ close: () => iam.destroy() });
+      return { iam, ...(await callerAccount(aws)) };
     } catch (error) {
       throw new NoEvidence(`cannot read IAM: ${reasonOf(error).message}`);
     }
@@ -98,6 +103,5 @@ export function liveIam(resolve: () => AwsContext, profileFlag = '--profile'): I
       simulatePolicy: async (arn, policy, request) =>
         simulatePolicy(await iamOf(arn), policy, request),
     },
-    close: () => client?.destroy(),
   };
 }

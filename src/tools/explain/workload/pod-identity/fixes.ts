@@ -73,21 +73,23 @@ export function createRoleFix(setup: Setup): string {
   });
 }
 
-export function admitPodsFix(
+/** EKS takes no session policy beside session tags, and dropping the policy would widen the role. */
+export function enableTagsFix(setup: Setup): string | undefined {
+  if (setup.association.policy) return undefined;
+  return updateAssociationFix(setup, { disableSessionTags: false });
+}
+
+/** Makes a role trust the pods or, given `viaRoleArn`, makes the target role trust that role. */
+export function admitFix(
   setup: Setup,
   role: ReachedRole,
   trust: TrustPolicy,
+  viaRoleArn?: string,
 ): Promise<string | undefined> {
-  return admitFix(role, trust, podIdentityTrustee(providerOf(setup)), grantOf(setup));
-}
-
-export function admitRoleFix(
-  setup: Setup,
-  target: ReachedRole,
-  trust: TrustPolicy,
-): Promise<string | undefined> {
-  const grant = { ...grantOf(setup), viaRoleArn: setup.association.roleArn };
-  return admitFix(target, trust, targetTrustee(providerOf(setup)), grant);
+  const provider = providerOf(setup);
+  return viaRoleArn
+    ? addStatementFix(role, trust, targetTrustee(provider), { ...grantOf(setup), viaRoleArn })
+    : addStatementFix(role, trust, podIdentityTrustee(provider), grantOf(setup));
 }
 
 /** The name by which `pod-identity delete` knows the policy that allows the target role. */
@@ -99,7 +101,7 @@ export function targetPolicyNameOf(setup: Setup): string {
  * Writes the policy as it was just read, with the statement that `pod-identity create` would add.
  * Undefined if that would not admit the workload. If IAM would refuse the policy, it says why.
  */
-async function admitFix<Grant extends PodIdentityGrant>(
+async function addStatementFix<Grant extends PodIdentityGrant>(
   { roleArn, iam, aws }: ReachedRole,
   trust: TrustPolicy,
   trustee: Trustee<Grant>,

@@ -12,17 +12,10 @@ import { quote } from '../../../../core/quote.js';
 import { failed, ok, type Step, unchecked, warning } from '../../step.js';
 import { attempt } from '../evidence.js';
 import { allowFix, type ReachedRole, type RoleSession, refusalStep } from '../permissions.js';
-import {
-  admitPodsFix,
-  admitRoleFix,
-  createRoleFix,
-  type Setup,
-  targetPolicyNameOf,
-  updateAssociationFix,
-} from './fixes.js';
+import { createRoleFix, type Setup, targetPolicyNameOf, updateAssociationFix } from './fixes.js';
 import { trustSteps } from './trust.js';
 
-interface Chain extends Setup {
+interface RoleChain extends Setup {
   readonly identity: PodIdentity;
   /** The association's own role. */
   readonly role: ReachedRole;
@@ -38,14 +31,7 @@ export async function* checkRoles(setup: Setup): AsyncGenerator<Step, RoleSessio
   const role = { roleArn, iam: question.iam, aws: question.fixTarget.aws };
   const chain = { ...setup, identity, role };
 
-  const trust = yield* attempt('role', findRole(chain, 'roleArn', role));
-  if (trust) {
-    const admit = (): Promise<string | undefined> => admitPodsFix(chain, role, trust);
-    yield* await trustSteps(trust, identity, { admit, enableTags: enableTagsFix(chain) });
-  } else {
-    yield unchecked('trust', 'needs the role');
-  }
-
+  const trust = yield* checkTrust(chain, role);
   const last = targetRoleArn ? yield* checkTarget(chain, targetRoleArn, !!trust) : trust && role;
   if (!last) return undefined;
   const replaceFix = (text: string): string | undefined =>
@@ -59,7 +45,7 @@ export async function* checkRoles(setup: Setup): AsyncGenerator<Step, RoleSessio
 }
 
 async function* checkTarget(
-  chain: Chain,
+  chain: RoleChain,
   targetArn: string,
   hasRole: boolean,
 ): AsyncGenerator<Step, ReachedRole | undefined> {
@@ -70,13 +56,7 @@ async function* checkTarget(
     ? { ...role, roleArn: targetArn }
     : { roleArn: targetArn, iam: question.targetIam, aws: question.fixTarget.targetAws };
 
-  const trust = yield* attempt('target role', findRole(chain, 'targetRoleArn', target));
-  if (trust) {
-    const admit = (): Promise<string | undefined> => admitRoleFix(chain, target, trust);
-    yield* await trustSteps(trust, identity, { admit, enableTags: enableTagsFix(chain) }, roleArn);
-  } else {
-    yield unchecked('target trust', 'needs the target role');
-  }
+  const trust = yield* checkTrust(chain, target, roleArn);
 
   // Within one account, a trust policy that names the role itself is all that IAM asks for.
   const { decision, decidedBy } =
@@ -88,7 +68,7 @@ async function* checkTarget(
 }
 
 async function* checkMayAssume(
-  chain: Chain,
+  chain: RoleChain,
   resource: string,
   isTrustEnough: boolean,
 ): AsyncGenerator<Step> {
@@ -117,12 +97,25 @@ async function* checkMayAssume(
   yield ok(name, 'the role may assume the target role');
 }
 
+/** Given `viaRoleArn`, `role` is the target role. */
+async function* checkTrust(
+  chain: RoleChain,
+  role: ReachedRole,
+  viaRoleArn?: string,
+): AsyncGenerator<Step, TrustPolicy | undefined> {
+  const name = viaRoleArn ? 'target role' : 'role';
+  const trust = yield* attempt(name, findRole(chain, name, role));
+  if (trust) yield* await trustSteps(chain, role, trust, viaRoleArn);
+  else yield unchecked(viaRoleArn ? 'target trust' : 'trust', `needs the ${name}`);
+  return trust;
+}
+
 async function* findRole(
-  chain: Chain,
-  setting: 'roleArn' | 'targetRoleArn',
+  chain: RoleChain,
+  name: 'role' | 'target role',
   { roleArn: arn, iam }: ReachedRole,
 ): AsyncGenerator<Step, TrustPolicy | undefined> {
-  const name = setting === 'roleArn' ? 'role' : 'target role';
+  const setting = name === 'role' ? 'roleArn' : 'targetRoleArn';
   const role = await iam.role(arn);
   if (!role) {
     const fix = setting === 'roleArn' ? createRoleFix(chain) : undefined;
@@ -137,12 +130,6 @@ async function* findRole(
     yield ok(name, arn);
   }
   return role?.trust;
-}
-
-/** EKS takes no session policy beside session tags, and dropping the policy would widen the role. */
-function enableTagsFix(chain: Chain): string | undefined {
-  if (chain.association.policy) return undefined;
-  return updateAssociationFix(chain, { disableSessionTags: false });
 }
 
 function tagsAs(prefix: string, identity: PodIdentity): Record<string, string> {

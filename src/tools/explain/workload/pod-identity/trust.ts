@@ -12,7 +12,9 @@ import {
 import type { ReasonCode } from '../../../../core/codes.js';
 import { quote } from '../../../../core/quote.js';
 import { type Step, withoutFix } from '../../step.js';
+import type { ReachedRole } from '../permissions.js';
 import { DISTANCE, type Miss, quoted, statementSteps } from '../statements.js';
+import { admitFix, enableTagsFix, type Setup } from './fixes.js';
 
 const TAG_KEY = /^aws:(RequestTag\/(eks|kubernetes)-|TagKeys$)/i;
 const CLUSTER_KEY = /^aws:(SourceArn|\w+Tag\/eks-cluster-(arn|name))$/i;
@@ -21,19 +23,14 @@ const POD_KEY = /\/kubernetes-pod-(name|uid)$/i;
 /** What IAM leaves in a policy in place of a role that was deleted. */
 const ROLE_ID = /^AROA[A-Z0-9]+$/;
 
-export interface TrustFixes {
-  /** Adds a statement that admits the workload. */
-  admit(): Promise<string | undefined>;
-  readonly enableTags: string | undefined;
-}
-
 /** Given `viaRoleArn`, the policy is that of the target role. */
 export async function trustSteps(
+  setup: Setup & { readonly identity: PodIdentity },
+  role: ReachedRole,
   policy: TrustPolicy,
-  identity: PodIdentity,
-  fixes: TrustFixes,
   viaRoleArn?: string,
 ): Promise<Step[]> {
+  const { identity } = setup;
   const result = evaluatePodIdentityTrust(policy, identity, viaRoleArn);
   const prefix = viaRoleArn ? 'target ' : '';
   const isOpen = !viaRoleArn && result.decidedBy?.conditions.length === 0;
@@ -61,7 +58,7 @@ export async function trustSteps(
   if (!first || first.code === 'trust-role-recreated' || hasOwnRules(result, identity))
     return steps;
   const needsTags = steps.some(({ code }) => code === 'session-tags-disabled');
-  const fix = needsTags ? fixes.enableTags : await fixes.admit();
+  const fix = needsTags ? enableTagsFix(setup) : await admitFix(setup, role, policy, viaRoleArn);
   if (!fix) return steps;
   // One fix mends every miss of the statement.
   return steps.map((step) => (step === first ? { ...step, fix } : withoutFix(step)));
