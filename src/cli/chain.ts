@@ -59,7 +59,9 @@ export async function startChain(
   parts: Parts,
 ): Promise<StartedChain> {
   const options = { ...chainOptionsFrom(flags), ...dependencies };
-  const settings = awsSettingsFrom(flags);
+  const { awsConfig, awsSsoRoleMatch: ssoRoleMatch, awsLenientMappings: lenientMappings } = flags;
+  const config = awsConfig ? readConfigFile(awsConfig) : undefined;
+  const settings = config && awsIamSettings(config, { ssoRoleMatch, lenientMappings });
   const revocations = await startRevocations(flags, settings, dependencies, parts);
   const aws = settings && (await startAws(flags, settings, dependencies));
   const authenticators = aws && [aws];
@@ -79,14 +81,6 @@ export async function startRevocations(
   return (
     lists && parts.own(await watchRevocations({ ...lists, ...dependencies, scrubbedAccounts }))
   );
-}
-
-function awsSettingsFrom(flags: ChainFlags): AwsIamSettings | undefined {
-  if (!flags.awsConfig) return undefined;
-  return awsIamSettings(readConfigFile(flags.awsConfig), {
-    ssoRoleMatch: flags.awsSsoRoleMatch,
-    lenientMappings: flags.awsLenientMappings,
-  });
 }
 
 function startAws(

@@ -3,8 +3,6 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { CLUSTER_ID_FLAG } from './cluster-id.js';
 import { addLogFlags, type LogFlags } from './log-flags.js';
 
-export { clusterIdFrom } from './cluster-id.js';
-
 const GATES = [
   'ConfiguredInitDirectories',
   'SSORoleMatch',

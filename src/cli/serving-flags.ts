@@ -23,6 +23,10 @@ export interface ServingFlags {
   tlsCipherSuites?: string[];
   disableHttp2Serving?: boolean;
   http2MaxStreamsPerConnection?: number;
+  metricsPort?: number;
+  metricsBindAddress?: string;
+  shutdownDelayDuration?: number;
+  shutdownDrainDuration?: number;
 }
 
 export function addServingFlags(command: Command): Command {
@@ -34,7 +38,7 @@ export function addServingFlags(command: Command): Command {
     .option('--tls-private-key-file <file>', 'its key')
     .option('--cert-dir <dir>', 'without those two, keep a self-signed pair for localhost here')
     .addOption(new Option('--tls-min-version <version>', 'oldest TLS to accept').choices(versions))
-    .option('--tls-cipher-suites <list>', 'cipher suites, by their IANA names', suites)
+    .option('--tls-cipher-suites <list>', 'cipher suites, by their IANA names', cipherSuites)
     .addOption(booleanFlag('--disable-http2-serving', 'offer only HTTP/1.1'))
     .option(
       '--http2-max-streams-per-connection <count>',
@@ -43,19 +47,21 @@ export function addServingFlags(command: Command): Command {
     );
 }
 
-export interface OperationFlags {
-  metricsPort?: number;
-  metricsBindAddress?: string;
-  shutdownDelayDuration?: number;
-  shutdownDrainDuration?: number;
-}
-
 export function addOperationFlags(command: Command): Command {
   return command
     .option('--metrics-port <port>', 'serve /metrics, /healthz and /readyz over HTTP', port)
     .option('--metrics-bind-address <ip>', 'address of that port (default: --bind-address)')
     .option('--shutdown-delay-duration <duration>', 'serve on, unready, after SIGTERM', duration)
     .option('--shutdown-drain-duration <duration>', 'then await replies (default: 15s)', duration);
+}
+
+/** Where to serve metrics or probes in plain HTTP. Undefined if the flags give no port. */
+export function plainPortFrom(
+  flags: ServingFlags,
+  port: number | undefined,
+): Pick<ServingOptions, 'address' | 'port'> | undefined {
+  const { bindAddress, metricsBindAddress: address = bindAddress } = flags;
+  return port === undefined ? undefined : { address, port };
 }
 
 /** `keyPair` stands in for the certificate flags. */
@@ -105,7 +111,8 @@ async function keyPairFrom(flags: ServingFlags): Promise<KeyPairFiles> {
   return files;
 }
 
-function suites(text: string, earlier: string[] = []): string[] {
+/** From their IANA names to OpenSSL's. */
+export function cipherSuites(text: string, earlier: string[] = []): string[] {
   const names = list(text).map((name) => {
     const suite = opensslSuite(name);
     if (!suite) throw new InvalidArgumentError(`${quote(name)} is not a supported cipher suite.`);

@@ -19,7 +19,7 @@ import { VERSION } from '../version.js';
 import { chosenFrom, loadPictures } from './pictures.js';
 import { AnswerPrinter } from './print-reach.js';
 
-interface DiffFlags extends ClusterFlags {
+export interface DiffFlags extends ClusterFlags {
   output: string;
   allowAdminChange?: boolean;
   adminGroup?: string[];

@@ -8,7 +8,8 @@ import { describeFinding, type Mappings } from '../../mapping/model.js';
 import { diffAccess } from '../../tools/diff/diff.js';
 import { lint } from '../../tools/lint/lint.js';
 import { toSarif } from '../../tools/lint/sarif.js';
-import { addClusterFlags, type ClusterFlags, readCluster } from '../audit/cluster.js';
+import type { DiffFlags } from '../access/snapshot-diff.js';
+import { addClusterFlags, readCluster } from '../audit/cluster.js';
 import { findingsOf } from '../audit/diff-findings.js';
 import { lenientFlag } from '../audit/lenient-flag.js';
 import { formatDiff } from '../audit/print-diff.js';
@@ -16,14 +17,6 @@ import { addExamples, list, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { asJson, terminalOf } from '../terminal.js';
 import { VERSION } from '../version.js';
-
-interface Flags extends ClusterFlags {
-  output: string;
-  adminGroup?: string[];
-  allowAdminChange?: boolean;
-  lenientMappings?: boolean;
-  userIdStrict?: boolean;
-}
 
 export function define(command: Command, io: Io): void {
   command
@@ -41,7 +34,7 @@ export function define(command: Command, io: Io): void {
     'iamkube diff aws-auth.yaml --context prod',
     'git show main:aws-auth.yaml | iamkube diff - aws-auth.yaml -o sarif',
     'iamkube diff last-week.json today.json',
-  ).action(async (first: string, second: string | undefined, flags: Flags) => {
+  ).action(async (first: string, second: string | undefined, flags: DiffFlags) => {
     // Each is read once, since it may be a pipe.
     const newFile = readInput(second ?? first, MAX_SNAPSHOT_BYTES);
     const oldFile = second ? readInput(first, MAX_SNAPSHOT_BYTES) : undefined;
@@ -63,12 +56,8 @@ export function define(command: Command, io: Io): void {
       if (finding.severity === 'error') io.err(`${printable(describeFinding(finding))}\n`);
     }
     const { adminGroup: adminGroups, allowAdminChange, lenientMappings } = flags;
-    const diff = diffAccess(old, next, {
-      adminGroups,
-      allowAdminChange,
-      lenientMappings,
-      eks: live?.eks,
-    });
+    const options = { adminGroups, allowAdminChange, lenientMappings, eks: live?.eks };
+    const diff = diffAccess(old, next, options);
     if (diff.hazards.length > 0) io.setExitCode(1);
     if (flags.output === 'text') return io.out(formatDiff(diff, terminalOf(io)));
     const report =

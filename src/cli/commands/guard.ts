@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Sources } from '../../config/sources.js';
 import type { Logger } from '../../http/server/log.js';
-import { Parts } from '../../http/server/parts.js';
+import type { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
 import type { KeyPair } from '../../pki/certificate.js';
 import { CertificateKeeper } from '../../servers/admission/certificate-keeper.js';
@@ -11,19 +11,19 @@ import { usageError } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
-import { requireNode } from '../require-node.js';
 import { namespacedName } from '../revocation-flags.js';
+import { runServer, type ServerRun } from '../run-server.js';
 import {
   addOperationFlags,
   addServingFlags,
-  type OperationFlags,
+  plainPortFrom,
   type ServingFlags,
   servingOptionsFrom,
 } from '../serving-flags.js';
 
 const CERTIFICATE_LIFETIME_MS = 90 * 86_400_000;
 
-interface GuardFlags extends ServingFlags, OperationFlags, LogFlags {
+interface GuardFlags extends ServingFlags, LogFlags {
   revocationConfigmap?: string[];
   adminGroup?: string[];
   lenientMappings?: boolean;
@@ -54,15 +54,10 @@ export function define(command: Command, io: Io): void {
     'iamkube guard --tls-cert-file tls.crt --tls-private-key-file tls.key \\\n' +
       '    --revocation-configmap iamkube/revocations --metrics-port 8080',
     'iamkube guard --tls-secret iamkube/guard --tls-host guard.iamkube.svc --webhook-config guard',
-  ).action(async (flags: GuardFlags) => {
-    const parts = new Parts();
-    await serve(flags, io, parts).finally(() => parts.close());
-  });
+  ).action((flags: GuardFlags) => runServer('guard', io, (it) => serve(flags, it)));
 }
 
-async function serve(flags: GuardFlags, io: Io, parts: Parts): Promise<void> {
-  requireNode(io, 'guard');
-  const stopRequested = io.stopRequested();
+async function serve(flags: GuardFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const logger = loggerFrom(flags, io);
   const sources = new Sources(logger);
   parts.own({ close: () => sources.stop() });
@@ -74,13 +69,11 @@ async function serve(flags: GuardFlags, io: Io, parts: Parts): Promise<void> {
   });
 
   const serving = await servingOptionsFrom(flags, selfMade);
-  const { metricsPort, metricsBindAddress = serving.address } = flags;
   const { revocationConfigmap: revocationLists, adminGroup: adminGroups, lenientMappings } = flags;
   guard = await startGuard({
     rules: { revocationLists, adminGroups, lenientMappings },
     serving,
-    operations:
-      metricsPort === undefined ? undefined : { address: metricsBindAddress, port: metricsPort },
+    operations: plainPortFrom(flags, flags.metricsPort),
     sources,
     logger,
   });

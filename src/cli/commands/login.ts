@@ -15,7 +15,6 @@ import { LOGIN_AWS_FLAGS } from '../login/flags.js';
 import { showPrompt } from '../login/prompt.js';
 
 interface Flags extends AwsFlags {
-  ssoSession?: string;
   startUrl?: string;
   ssoRegion?: string;
   useDeviceCode?: boolean;

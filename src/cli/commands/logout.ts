@@ -11,20 +11,16 @@ import { addExamples } from '../flags.js';
 import type { Io } from '../io.js';
 import { LOGIN_AWS_FLAGS } from '../login/flags.js';
 
-interface Flags extends AwsFlags {
-  ssoSession?: string;
-}
-
 export function define(command: Command, io: Io): void {
   command
     .option('--sso-session <name>', 'end only this login (default: all of them)')
     .option('--profile <name>', 'take endpoints and the CA bundle from this AWS profile')
-    .action((flags: Flags) => logOut(flags, io));
+    .action((flags: AwsFlags) => logOut(flags, io));
   addFlags(command, LOGIN_AWS_FLAGS);
   addExamples(command, 'iamkube logout', 'iamkube logout --sso-session example');
 }
 
-async function logOut(flags: Flags, io: Io): Promise<void> {
+async function logOut(flags: AwsFlags, io: Io): Promise<void> {
   const { ssoSession } = flags;
   const config = new AwsConfig(awsSettingsFrom(flags, io, 'sso'));
   const only = ssoSession === undefined ? undefined : chooseSsoSession(config, ssoSession);

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { Sources } from '../../config/sources.js';
-import { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
-import { type ProxyOptions, startProxy } from '../../servers/proxy/server.js';
+import { startProxy } from '../../servers/proxy/server.js';
 import { chainOptionsFrom, hasTokenMethod } from '../authn-flags.js';
 import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
 import { usageError } from '../failure.js';
@@ -14,22 +13,17 @@ import {
   kubeOidcProxyOptionsFrom,
 } from '../kube-oidc-proxy-flags.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
-import { requireNode } from '../require-node.js';
 import { addCrlFlag, addRevocationFlags } from '../revocation-flags.js';
+import { runServer, type ServerRun } from '../run-server.js';
 import {
   addOperationFlags,
   addServingFlags,
-  type OperationFlags,
+  plainPortFrom,
   type ServingFlags,
   servingOptionsFrom,
 } from '../serving-flags.js';
 
-interface ProxyFlags
-  extends ChainFlags,
-    ServingFlags,
-    OperationFlags,
-    LogFlags,
-    KubeOidcProxyFlags {
+interface ProxyFlags extends ChainFlags, ServingFlags, LogFlags, KubeOidcProxyFlags {
   kubeconfig?: string;
   context?: string;
 }
@@ -54,17 +48,12 @@ export function define(command: Command, io: Io): void {
     'iamkube proxy --tls-cert-file tls.crt --tls-private-key-file tls.key \\\n' +
       '    --oidc-issuer-url https://login.example.com --oidc-client-id kubernetes \\\n' +
       '    --revocation-configmap iamkube/revocations --metrics-port 8080',
-  ).action(async (flags: ProxyFlags) => {
-    const parts = new Parts();
-    flags.clusterTokenReview ||= flags.tokenPassthrough;
-    await serve(flags, io, parts).finally(() => parts.close());
-  });
+  ).action((flags: ProxyFlags) => runServer('proxy', io, (it) => serve(flags, it)));
 }
 
-async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
+async function serve(flags: ProxyFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const { env } = io;
-  requireNode(io, 'proxy');
-  const stopRequested = io.stopRequested();
+  flags.clusterTokenReview ||= flags.tokenPassthrough;
   const logger = loggerFrom(flags, io);
   const methods = chainOptionsFrom(flags);
   if (!hasTokenMethod(methods) && !methods.clientCaFile && !methods.anonymous && !flags.awsConfig) {
@@ -72,9 +61,7 @@ async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
     throw usageError(`no authentication method is on; give one, such as ${example}`);
   }
   const serving = await servingOptionsFrom(flags);
-  const { kubeconfig, context, metricsPort, metricsBindAddress = serving.address } = flags;
-  const at = (port?: number): ProxyOptions['operations'] =>
-    port === undefined ? undefined : { address: metricsBindAddress, port };
+  const { kubeconfig, context, metricsPort, readinessProbePort } = flags;
 
   const cluster = parts.own(KubeClient.from({ env, kubeconfig, context }));
   const sources = new Sources(logger);
@@ -86,8 +73,9 @@ async function serve(flags: ProxyFlags, io: Io, parts: Parts): Promise<void> {
     cluster,
     sources,
     serving,
-    operations: at(metricsPort),
-    readiness: flags.readinessProbePort === metricsPort ? undefined : at(flags.readinessProbePort),
+    operations: plainPortFrom(flags, metricsPort),
+    readiness:
+      readinessProbePort === metricsPort ? undefined : plainPortFrom(flags, readinessProbePort),
     logger,
   });
   logger.info('proxy listening', {

@@ -12,7 +12,7 @@ import { type HealthOptions, healthHandler } from '../../http/server/health.js';
 import { sendText } from '../../http/server/http.js';
 import { listen } from '../../http/server/listener.js';
 import type { Logger } from '../../http/server/log.js';
-import { Parts } from '../../http/server/parts.js';
+import type { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
 import { serverContext } from '../../kube/kubeconfig/context.js';
 import { readConfigFile } from '../../mapping/backends/mounted-file.js';
@@ -37,7 +37,7 @@ import { addExamples } from '../flags.js';
 import { gateIsOn } from '../go-flags.js';
 import type { Io } from '../io.js';
 import { loggerFrom } from '../log-flags.js';
-import { requireNode } from '../require-node.js';
+import { runServer, type ServerRun } from '../run-server.js';
 import { addServerFlags, DEFAULT_HEALTH_PORT, type ServerFlags } from '../server-flags.js';
 import { VERSION } from '../version.js';
 
@@ -55,15 +55,10 @@ export function define(command: Command, io: Io): void {
     'iamkube server --config /etc/aws-iam-authenticator/config.yaml',
     'iamkube server -i prod --backend-mode EKSConfigMap,CRD --kubeconfig admin.conf',
     'iamkube server -c config.yaml --token-auth-file tokens.csv --revocation-file revoked.txt',
-  ).action(async (flags: ServerFlags) => {
-    const parts = new Parts();
-    await serve(flags, io, parts).finally(() => parts.close());
-  });
+  ).action((flags: ServerFlags) => runServer('server', io, (it) => serve(flags, it)));
 }
 
-async function serve(flags: ServerFlags, io: Io, parts: Parts): Promise<void> {
-  requireNode(io, 'server');
-  const stopRequested = io.stopRequested();
+async function serve(flags: ServerFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const config = readConfigFile(flags.config);
   const logger = loggerFrom(flags, io, config.values.get('log-verbosity').text());
   const sources = new Sources(logger);

@@ -3,9 +3,10 @@ import type { AwsIdentity } from '../../aws/identity.js';
 import { createTokenVerifier } from '../../aws-token/verify/verify.js';
 import { IamKubeError } from '../../core/error.js';
 import { readGoConfig } from '../../mapping/formats/settings.js';
+import { clusterIdFrom } from '../cluster-id.js';
 import { readCredential } from '../credential-input.js';
 import { addExamples } from '../flags.js';
-import { addGoFlags, clusterIdFrom, type GoFlags } from '../go-flags.js';
+import { addGoFlags, type GoFlags } from '../go-flags.js';
 import type { Io } from '../io.js';
 
 interface Flags extends GoFlags {

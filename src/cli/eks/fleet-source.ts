@@ -14,7 +14,6 @@ import type { Io } from '../io.js';
 import { withLogin } from '../login/with-login.js';
 
 export interface SourceFlags extends AwsFlags {
-  ssoSession?: string;
   profiles?: string[];
   regions?: string[];
   roleName?: string[];

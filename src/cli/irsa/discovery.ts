@@ -1,10 +1,12 @@
 import { type Command, Option } from 'commander';
+import type { KubeClient } from '../../kube/client.js';
 import type { DiscoverySources } from '../../workload/irsa/discovery/sources.js';
+import { withCluster } from '../audit/cluster.js';
 import { usageError, warn } from '../failure.js';
 import { addExamples, outputFlag, port, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
-import { requireNode } from '../require-node.js';
+import { runServer } from '../run-server.js';
 import { asLines } from '../terminal.js';
 
 interface DiscoveryFlags extends LogFlags {
@@ -47,24 +49,16 @@ export function defineDiscovery(command: Command, io: Io): void {
     'iamkube irsa discovery --from-cluster --key next.pub --out-dir site',
     'iamkube irsa discovery --from-cluster --serve --tls-cert tls.crt --tls-key tls.key',
   ).action(async (flags: DiscoveryFlags) => {
-    const { issuer, key: keyFiles, fromCluster, kubeconfig, context, outDir } = flags;
+    const { issuer, key: keyFiles, fromCluster, outDir } = flags;
     if (!fromCluster && !(issuer && keyFiles)) {
       throw usageError('pass --issuer and --key, or --from-cluster');
     }
     if (!outDir && !flags.serve) throw usageError('pass --out-dir or --serve');
-    const cluster = fromCluster
-      ? (await import('../../kube/patient-client.js')).PatientKubeClient.from({
-          env: io.env,
-          kubeconfig,
-          context,
-        })
-      : undefined;
-    const sources = { issuer, keyFiles, cluster };
-    try {
-      await (outDir ? write(outDir, sources, flags, io) : serve(sources, flags, io));
-    } finally {
-      await cluster?.close();
-    }
+    const publish = (cluster?: KubeClient): Promise<void> => {
+      const sources = { issuer, keyFiles, cluster };
+      return outDir ? write(outDir, sources, flags, io) : serve(sources, flags, io);
+    };
+    await (fromCluster ? withCluster(flags, io, publish) : publish());
   });
 }
 
@@ -88,13 +82,13 @@ async function write(
 async function serve(sources: DiscoverySources, flags: DiscoveryFlags, io: Io): Promise<void> {
   const { address, port, metricsPort, tlsCert: certFile, tlsKey: keyFile } = flags;
   if (!certFile !== !keyFile) throw usageError('--tls-cert and --tls-key go together');
-  requireNode(io, 'irsa discovery --serve');
-  const stopped = io.stopRequested();
-  const logger = loggerFrom(flags, io);
-  const { serveDiscovery } = await import('../../servers/discovery/server.js');
   const keyPair = certFile && keyFile ? { certFile, keyFile } : undefined;
-  const server = await serveDiscovery({ ...sources, address, port, metricsPort, keyPair, logger });
-  logger.info('listening', { url: server.url, metrics: server.metricsUrl });
-  await stopped;
-  await server.close();
+  await runServer('irsa discovery --serve', io, async ({ parts, stopRequested }) => {
+    const logger = loggerFrom(flags, io);
+    const { serveDiscovery } = await import('../../servers/discovery/server.js');
+    const options = { ...sources, address, port, metricsPort, keyPair, logger };
+    const { url, metricsUrl } = parts.own(await serveDiscovery(options));
+    logger.info('listening', { url, metrics: metricsUrl });
+    await stopRequested;
+  });
 }

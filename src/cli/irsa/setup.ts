@@ -1,5 +1,4 @@
 // The part of `irsa associate`, `create` and `delete` that loads the AWS SDK.
-import { resolveAws } from '../../aws/credentials/resolve.js';
 import type { ClusterConfig } from '../../workload/eksctl/cluster-config.js';
 import { wellKnownFromFlag } from '../../workload/eksctl/role-settings.js';
 import {
@@ -13,9 +12,8 @@ import { planCreate } from '../../workload/irsa/setup/create.js';
 import { planDelete } from '../../workload/irsa/setup/delete.js';
 import type { WorkloadPlan } from '../../workload/output/resources.js';
 import { type Target, withTarget } from '../../workload/setup/target.js';
-import { awsSettingsFrom } from '../aws-flags.js';
 import type { Io } from '../io.js';
-import { configFrom, deletionFrom, regionFrom, specsFrom } from '../workload-roles/accounts.js';
+import { awsFrom, configFrom, deletionFrom, specsFrom } from '../workload-roles/accounts.js';
 import {
   type AccountFlags,
   type DeleteFlags,
@@ -76,7 +74,7 @@ function run(
   makePlan: (target: Target) => Promise<WorkloadPlan>,
 ): Promise<void> {
   const { kubeconfig, context } = flags;
-  const aws = resolveAws(awsSettingsFrom({ ...flags, region: regionFrom(flags, config) }, io));
+  const aws = awsFrom(flags, config, io);
   const cluster = flags.issuer === undefined ? (flags.cluster ?? config?.cluster) : undefined;
   const options = { aws, env: io.env, cluster, issuer: flags.issuer, kubeconfig, context };
   return withTarget(options, (target) => {

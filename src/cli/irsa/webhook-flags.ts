@@ -1,10 +1,9 @@
 // The flags of amazon-eks-pod-identity-webhook, with its names and defaults, and a few more.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { quote } from '../../core/quote.js';
-import { opensslSuite } from '../../http/server/cipher-suites.js';
 import { DEFAULT_SETTINGS, MAX_EXPIRATION_SECONDS } from '../../workload/irsa/settings.js';
 import { booleanFlag, duration, durationFlag, integer, list, port } from '../flags.js';
 import { addLogFlags, type LogFlags } from '../log-flags.js';
+import { cipherSuites } from '../serving-flags.js';
 
 const NAME = 'pod-identity-webhook';
 const MIN_LIFETIME_MS = 10_000;
@@ -88,7 +87,7 @@ export function addWebhookFlags(command: Command): Command {
     .option('--tls-cert <file>', 'certificate, with --in-cluster=false', '/etc/webhook/certs/tls.crt')
     .option('--tls-key <file>', 'key, with --in-cluster=false', '/etc/webhook/certs/tls.key')
     .option('--tls-min-version <version>', '1.2 or 1.3; older ones are raised to 1.2', tlsVersion)
-    .option('--tls-cipher-suites <names>', 'cipher suites, by their IANA names', cipherSuites)
+    .option('--tls-cipher-suites <names>', 'cipher suites, by their IANA names', tls12Suites)
 
     .optionsGroup('Injection:')
     .option('--annotation-prefix <domain>', 'prefix of the annotations', filled, defaults.annotationPrefix)
@@ -126,11 +125,7 @@ function tlsVersion(text: string): WebhookFlags['tlsMinVersion'] {
 }
 
 /** As in Go, the suites of TLS 1.3 are always on. */
-function cipherSuites(text: string): string {
-  const names = list(text.replaceAll(' ', '')).map((name) => {
-    const suite = opensslSuite(name);
-    if (!suite) throw new InvalidArgumentError(`${quote(name)} is not a supported cipher suite.`);
-    return suite;
-  });
+function tls12Suites(text: string): string {
+  const names = cipherSuites(text.replaceAll(' ', ''));
   return names.filter((name) => !name.startsWith('TLS_')).join(':');
 }

@@ -4,7 +4,7 @@ import { type InjectionSettings, MIN_EXPIRATION_SECONDS } from '../../workload/i
 import { addExamples } from '../flags.js';
 import type { Io } from '../io.js';
 import { loggerFrom } from '../log-flags.js';
-import { requireNode } from '../require-node.js';
+import { runServer, type ServerRun } from '../run-server.js';
 import { VERSION } from '../version.js';
 import { addWebhookFlags, type WebhookFlags } from './webhook-flags.js';
 
@@ -14,12 +14,10 @@ export function defineWebhook(command: Command, io: Io): void {
     addWebhookFlags(command.version(VERSION, '--version')),
     'iamkube irsa webhook --namespace kube-system --aws-default-region eu-west-1',
     'iamkube irsa webhook --in-cluster=false --tls-cert tls.crt --tls-key tls.key --port 8443',
-  ).action((flags: WebhookFlags) => serve(flags, io));
+  ).action((flags: WebhookFlags) => runServer('irsa webhook', io, (it) => serve(flags, it)));
 }
 
-async function serve(flags: WebhookFlags, io: Io): Promise<void> {
-  requireNode(io, 'irsa webhook');
-  const stopped = io.stopRequested();
+async function serve(flags: WebhookFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const logger = loggerFrom({ ...flags, logVerbosity: levelOf(flags) }, io);
   const { KubeClient } = await import('../../kube/client.js');
   const { startIrsaWebhook } = await import('../../servers/pod-admission/server.js');
@@ -27,33 +25,28 @@ async function serve(flags: WebhookFlags, io: Io): Promise<void> {
 
   const roleArnPrefix = flags.composeRoleArn ? await instanceRoleArnPrefix(io.env) : undefined;
   const { kubeconfig, kubeApi: server } = flags;
-  const client = KubeClient.from({ env: io.env, kubeconfig, server });
-  try {
-    const webhook = await startIrsaWebhook({
-      client,
-      address: flags.address,
-      port: flags.port,
-      metricsPort: flags.metricsPort,
-      certificate: certificateOf(flags),
-      tls: {
-        minVersion: flags.tlsMinVersion ?? 'TLSv1.2',
-        ciphers: flags.tlsCipherSuites || undefined,
-      },
-      namespace: flags.namespace,
-      settings: { ...settingsOf(flags), roleArnPrefix },
-      watchConfigMap: flags.watchConfigMap,
-      containerCredentialsFile: flags.watchContainerCredentialsConfig,
-      lookupGraceMs: flags.serviceAccountLookupGracePeriod,
-      debugHandlers: flags.enableDebuggingHandlers,
-      logger,
-    });
-    logger.info('listening', { url: webhook.url, metrics: webhook.metricsUrl });
-    void webhook.whenReady().then((isReady) => isReady && logger.info('ready'));
-    await stopped;
-    await webhook.close();
-  } finally {
-    await client.close();
-  }
+  const webhook = await startIrsaWebhook({
+    client: parts.own(KubeClient.from({ env: io.env, kubeconfig, server })),
+    address: flags.address,
+    port: flags.port,
+    metricsPort: flags.metricsPort,
+    certificate: certificateOf(flags),
+    tls: {
+      minVersion: flags.tlsMinVersion ?? 'TLSv1.2',
+      ciphers: flags.tlsCipherSuites || undefined,
+    },
+    namespace: flags.namespace,
+    settings: { ...settingsOf(flags), roleArnPrefix },
+    watchConfigMap: flags.watchConfigMap,
+    containerCredentialsFile: flags.watchContainerCredentialsConfig,
+    lookupGraceMs: flags.serviceAccountLookupGracePeriod,
+    debugHandlers: flags.enableDebuggingHandlers,
+    logger,
+  });
+  logger.info('listening', { url: webhook.url, metrics: webhook.metricsUrl });
+  void webhook.whenReady().then((isReady) => isReady && logger.info('ready'));
+  await stopRequested;
+  await webhook.close();
 }
 
 /** klog takes a number, as `--v=4` or `-v=4`. From 3, the original logs each pod. */

@@ -1,4 +1,6 @@
 // Which accounts a command is about: those of eksctl's file, or the one that the flags name.
+
+import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
 import { IamKubeError } from '../../core/error.js';
 import { type ClusterConfig, readClusterConfig } from '../../workload/eksctl/cluster-config.js';
 import { EXAMPLE_SCOPE, type Scope } from '../../workload/eksctl/functions.js';
@@ -7,7 +9,9 @@ import { serviceAccountFromFlags } from '../../workload/eksctl/service-accounts.
 import { isSelected } from '../../workload/setup/filter.js';
 import type { ServiceAccountName } from '../../workload/setup/names.js';
 import type { Deletion } from '../../workload/setup/unlisted.js';
+import { awsSettingsFrom } from '../aws-flags.js';
 import { usageError } from '../failure.js';
+import type { Io } from '../io.js';
 import type { AccountFlags, DeleteFlags, SetupFlags } from './flags.js';
 
 type ListOf<T> = (config: ClusterConfig) => Listed<T>[];
@@ -16,8 +20,8 @@ export function configFrom({ configFile }: SetupFlags): ClusterConfig | undefine
   return configFile === undefined ? undefined : readClusterConfig(configFile);
 }
 
-/** The region of the flags, which must be the file's if that names one. */
-export function regionFrom(flags: SetupFlags, config?: ClusterConfig): string | undefined {
+/** In the region of the flags, which must be the file's if that names one. */
+export function awsFrom(flags: SetupFlags, config: ClusterConfig | undefined, io: Io): AwsContext {
   if (flags.region && config?.region && flags.region !== config.region) {
     throw usageError(`--region differs from the region in ${config.path}`);
   }
@@ -25,7 +29,7 @@ export function regionFrom(flags: SetupFlags, config?: ClusterConfig): string | 
   if (config && flags.issuer === undefined && !config.region && !flags.region) {
     throw new IamKubeError('file-invalid', `${config.path}: has no metadata.region`);
   }
-  return flags.region ?? config?.region;
+  return resolveAws(awsSettingsFrom({ ...flags, region: flags.region ?? config?.region }, io));
 }
 
 /**
