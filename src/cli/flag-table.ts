@@ -11,7 +11,7 @@ export interface Flag {
   readonly isRepeatable?: boolean;
 }
 
-export type FlagValues = Record<string, string | string[] | boolean | undefined>;
+export type ParsedFlags = Record<string, string | string[] | boolean | undefined>;
 
 /**
  * Reads arguments in their plainest forms, to the result that commander would give. Anything else,
@@ -22,8 +22,8 @@ export function readFlags(
   table: readonly Flag[],
   args: readonly string[],
   onRepeat?: (name: string) => void,
-): FlagValues | undefined {
-  const values: FlagValues = {};
+): ParsedFlags | undefined {
+  const values: ParsedFlags = {};
   for (let index = 0; index < args.length; index++) {
     const arg = args[index] ?? '';
     const equals = arg.startsWith('--') ? arg.indexOf('=') : -1;

@@ -14,7 +14,7 @@ import { describeCluster, describeGrant, grantReport, ownGrantsOf } from './prin
 import { pictureOf, withAccessTarget } from './target.js';
 import { pictureAsTerraform } from './terraform.js';
 
-interface Listed {
+interface ListedPrincipal {
   readonly principal: string;
   readonly via: string;
   readonly type?: string;
@@ -58,7 +58,7 @@ export async function runList(flags: TargetFlags & { output: string }, io: Io): 
   }
 }
 
-function listedIn(evaluator: AccessEvaluator): Listed[] {
+function listedIn(evaluator: AccessEvaluator): ListedPrincipal[] {
   return evaluator
     .identities()
     .map((identity) => {
@@ -103,7 +103,7 @@ function inactiveIn(evaluator: AccessEvaluator): Inactive[] {
 
 function render(
   picture: AccessPicture,
-  principals: readonly Listed[],
+  principals: readonly ListedPrincipal[],
   inactive: readonly Inactive[],
   io: Io,
 ): string {

@@ -20,7 +20,7 @@ import { formatDiff } from './print-diff.js';
 
 type Sso = Extract<RoleMapping, { sso: unknown }>['sso'];
 
-export interface RoleFlags {
+export interface RoleChoice {
   rolearn?: string;
   sso?: Partial<Sso>;
 }
@@ -52,7 +52,7 @@ export function addEditFlags(command: Command): Command {
     .configureHelp({ showGlobalOptions: true });
 }
 
-export function addRoleFlags(command: Command): Command {
+export function addRoleChoice(command: Command): Command {
   const sso = 'permission set, as permissionSetName=NAME,accountID=ID[,partition=NAME]';
   return command
     .option('--rolearn <arn>', 'ARN of the role')
@@ -69,7 +69,7 @@ function parseSso(text: string, earlier: Partial<Sso> = {}): Partial<Sso> {
   return sso;
 }
 
-export function roleOf({ rolearn, sso }: RoleFlags): RoleMapping {
+export function roleOf({ rolearn, sso }: RoleChoice): RoleMapping {
   if (rolearn) return { rolearn };
   const { permissionSetName, accountID, partition } = sso ?? {};
   if (!permissionSetName || !accountID) {

@@ -3,7 +3,7 @@ import { planAddition } from '../../access/aws-auth/edit.js';
 import { parsePrincipal, withoutPath } from '../../aws/arn.js';
 import { quote } from '../../core/quote.js';
 import { arnSubject } from '../../mapping/subject.js';
-import { addEditFlags, addRoleFlags, type RoleFlags, roleOf, runEdit } from '../audit/edit.js';
+import { addEditFlags, addRoleChoice, type RoleChoice, roleOf, runEdit } from '../audit/edit.js';
 import { usageError } from '../failure.js';
 import { addExamples, list } from '../flags.js';
 import { addGoFlags } from '../go-flags.js';
@@ -33,12 +33,12 @@ export function define(command: Command, io: Io): void {
     return runEdit(user, io, planAddition({ section: 'mapUsers', value }), '+');
   });
 
-  const role = addRoleFlags(command.command('role').description('Add an IAM role to aws-auth'));
+  const role = addRoleChoice(command.command('role').description('Add an IAM role to aws-auth'));
   addExamples(
     addGrantFlags(role),
     "iamkube add role --rolearn arn:aws:iam::111122223333:role/Dev --username 'dev:{{SessionName}}' --groups developers",
     'iamkube add role --sso permissionSetName=Ops,accountID=111122223333 --username ops --groups ops --prompt=false',
-  ).action((flags: GrantFlags & RoleFlags) => {
+  ).action((flags: GrantFlags & RoleChoice) => {
     const rolearn = flags.rolearn && roleArnToWrite(flags.rolearn, io);
     const value = { ...roleOf({ ...flags, rolearn }), ...grantOf(flags) };
     return runEdit(role, io, planAddition({ section: 'mapRoles', value }), '+');

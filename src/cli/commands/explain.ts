@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { RequestFlags } from '../../tools/explain/request.js';
 import { defineArn } from '../explain/arn.js';
-import { addMappingFlags, type MappingFlags, mappingsFrom } from '../explain/mapping-flags.js';
+import { addExplainFlags, type MappingFlags, mappingsFrom } from '../explain/flags.js';
 import { printSteps } from '../explain/print.js';
-import { addRequestFlags } from '../explain/request-flags.js';
 import { defineToken } from '../explain/token.js';
 import { defineWorkload } from '../explain/workload.js';
 import { usageError } from '../failure.js';
@@ -44,7 +43,7 @@ export function define(command: Command, io: Io): void {
     .option('--sts-endpoint <url>', 'reach STS here, keeping the signed Host')
     .option('--as <user>', 'impersonate this user, as kubectl does')
     .option('--as-group <group>', 'and this group; may be repeated', repeated);
-  addMappingFlags(addRequestFlags(command))
+  addExplainFlags(command)
     .addOption(outputFlag('text', 'json'))
     .action((flags: Flags) => explain(flags, io));
   addExamples(

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { type Item, planRemoval } from '../../access/aws-auth/edit.js';
-import { addEditFlags, addRoleFlags, type RoleFlags, roleOf, runEdit } from '../audit/edit.js';
+import { addEditFlags, addRoleChoice, type RoleChoice, roleOf, runEdit } from '../audit/edit.js';
 import { addExamples } from '../flags.js';
 import type { Io } from '../io.js';
 
@@ -18,11 +18,11 @@ export function define(command: Command, io: Io): void {
     );
 
   addExamples(
-    addRoleFlags(
+    addRoleChoice(
       command.command('role').description('Remove every entry for an IAM role from aws-auth'),
     ),
     'iamkube remove role --rolearn arn:aws:iam::111122223333:role/Dev --dry-run',
-  ).action((flags: RoleFlags) => remove({ section: 'mapRoles', value: roleOf(flags) }));
+  ).action((flags: RoleChoice) => remove({ section: 'mapRoles', value: roleOf(flags) }));
 
   addExamples(
     command.command('account').description('Remove an account from mapAccounts in aws-auth'),

@@ -122,7 +122,7 @@ async function run(flags: Flags, io: Io): Promise<void> {
 function suggestions({ sts, cluster, clusterId, files, profiles }: Sandbox): string[] {
   const names = profiles.map(({ name }) => name);
   const role = names[sts.account.users.length] ?? names[0] ?? '';
-  const stranger = names.includes('unmapped') ? 'unmapped' : role;
+  const unmapped = names.includes('unmapped') ? 'unmapped' : role;
   const token = commandLine('iamkube', 'token', '-i', clusterId, '--profile', role);
   const always = [
     commandLine('.', files.shell),
@@ -136,7 +136,7 @@ function suggestions({ sts, cluster, clusterId, files, profiles }: Sandbox): str
     ...always,
     'kubectl auth whoami',
     commandLine('kubectl', '--context', role, 'get', 'namespaces'),
-    `iamkube explain --admin-context ${ADMIN_CONTEXT} ${commandLine('--context', stranger, '--config', files.config)}`,
+    `iamkube explain --admin-context ${ADMIN_CONTEXT} ${commandLine('--context', unmapped, '--config', files.config)}`,
   ];
 }
 
@@ -155,7 +155,7 @@ function eksSuggestions({ files, profiles }: Sandbox, { clusterName }: Eks): str
     'kubectl --context unmapped get pods',
     'iamkube access revoke role/unmapped --approve',
   ];
-  const hasStranger = profiles.some(
+  const hasUnmappedRole = profiles.some(
     ({ name, arn }) => name === 'unmapped' && arn.includes(':role/'),
   );
   return [
@@ -163,7 +163,7 @@ function eksSuggestions({ files, profiles }: Sandbox, { clusterName }: Eks): str
     commandLine('iamkube', 'eks', 'update-kubeconfig', '--name', clusterName),
     'kubectl auth whoami',
     'iamkube access list',
-    ...(hasStranger ? rehearsal : []),
+    ...(hasUnmappedRole ? rehearsal : []),
     'iamkube access migrate',
   ];
 }

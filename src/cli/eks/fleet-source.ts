@@ -13,7 +13,7 @@ import { usageError } from '../failure.js';
 import type { Io } from '../io.js';
 import { withLogin } from '../login/with-login.js';
 
-export interface SourceFlags extends AwsFlags {
+export interface FleetFlags extends AwsFlags {
   profiles?: string[];
   regions?: string[];
   roleName?: string[];
@@ -27,7 +27,7 @@ export interface OpenSource {
 }
 
 /** Checks the flags, and then signs in. It shows no progress, since it may have to ask something. */
-export async function openSource(flags: SourceFlags, io: Io): Promise<OpenSource> {
+export async function openSource(flags: FleetFlags, io: Io): Promise<OpenSource> {
   const unknown = flags.regions?.find((region) => !partitionOfRegion(region));
   if (unknown !== undefined) {
     const message = `--regions: ${quote(unknown)} is not an AWS region; use a name such as us-east-1`;
@@ -67,7 +67,7 @@ export async function openSource(flags: SourceFlags, io: Io): Promise<OpenSource
 }
 
 /** `--profile` means that one profile. So does the shell's, where there is no login to use. */
-function impliedProfiles(flags: SourceFlags, config: AwsConfig): string[] | undefined {
+function impliedProfiles(flags: FleetFlags, config: AwsConfig): string[] | undefined {
   if (flags.profile) return [flags.profile];
   if (flags.ssoSession !== undefined || config.sectionNames('sso-session').length > 0) return;
   // Keys in the environment would outrank the profile now, and a kubeconfig cannot name them.

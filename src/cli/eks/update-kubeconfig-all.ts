@@ -14,10 +14,10 @@ import type { ConvertOptions } from '../../tools/update-kubeconfig/obstacle.js';
 import { reportFailure, warn } from '../failure.js';
 import type { Io } from '../io.js';
 import { counted, terminalOf } from '../terminal.js';
-import { openSource, type SourceFlags } from './fleet-source.js';
+import { type FleetFlags, openSource } from './fleet-source.js';
 import { ownCommand } from './own-command.js';
 
-export interface AllFlags extends SourceFlags {
+export interface AllFlags extends FleetFlags {
   command: string;
   isCommandGiven?: boolean;
   proxyUrl?: string;

@@ -7,9 +7,8 @@ import { type ClusterFlags, withCluster } from '../audit/cluster.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
-import { addMappingFlags, type MappingFlags, mappingsFrom } from './mapping-flags.js';
+import { addExplainFlags, type MappingFlags, mappingsFrom } from './flags.js';
 import { printSteps } from './print.js';
-import { addRequestFlags } from './request-flags.js';
 
 interface Flags extends MappingFlags, ClusterFlags, RequestFlags {
   adminProfile?: string;
@@ -19,7 +18,7 @@ interface Flags extends MappingFlags, ClusterFlags, RequestFlags {
 }
 
 export function defineArn(command: Command, io: Io): void {
-  addMappingFlags(addRequestFlags(command))
+  addExplainFlags(command)
     .description('Show what the mappings make of a caller')
     .argument('<arn>', 'of a user, a role, a session or root')
     .option('--kubeconfig <file>', 'the cluster whose mappings to read, if no file is given')

@@ -7,7 +7,7 @@ import type { OidcSettings } from '../../oidc-token/settings.js';
 import { parseCertificates } from '../../pki/pem.js';
 import { oidcEntriesFor } from '../../tools/update-kubeconfig/oidc-entries.js';
 import { usageError } from '../failure.js';
-import { type FlagValues, keyOf } from '../flag-table.js';
+import { keyOf, type ParsedFlags } from '../flag-table.js';
 import type { Io } from '../io.js';
 import { convertFiles, type EditFlags, pathsToEdit, writeEntries } from '../kubeconfig/edit.js';
 import { CLIENT_SECRET_VARIABLE, OIDC_FLAGS, type OidcFlags } from './flags.js';
@@ -62,7 +62,7 @@ function pluginFlags(flags: OidcFlags, { tls, clientSecret }: OidcSettings): str
   for (const data of tls.caData) {
     parseCertificates(Buffer.from(data, 'base64').toString(), '--certificate-authority-data');
   }
-  const values: FlagValues = {
+  const values: ParsedFlags = {
     ...flags,
     oidcClientSecret: undefined,
     oidcClientSecretFromEnv: Boolean(clientSecret),

@@ -15,8 +15,9 @@ import type { EksView } from '../eks/view.js';
 import { explainMapping, readLiveMappings } from '../mapping.js';
 import { failed, firstFailure, ok, reasonOf, type Step, unchecked, warning } from '../step.js';
 import type { SignInAnswer } from './answer.js';
-import { compareClusterId } from './cluster-id.js';
 import type { SignInOptions } from './options.js';
+
+const CLUSTER_ID = 'cluster ID';
 
 export interface AwsSignIn {
   client: KubeClient;
@@ -66,7 +67,7 @@ function checkEksClusterId({ client, clusterId, identity }: AwsSignIn, eks: EksV
     (!hint?.account || hint.account === identity?.accountId);
   const isAnother = fault?.code === 'cluster-id-mismatch' && !hint?.name;
   // Without a hint the cluster may not be EKS's at all.
-  if (hint && fault && (isGone || isAnother)) return failed('cluster ID', fault);
+  if (hint && fault && (isGone || isAnother)) return failed(CLUSTER_ID, fault);
   return compareClusterId(clusterId, hint?.name, 'the name in the kubeconfig');
 }
 
@@ -77,12 +78,22 @@ function checkClusterId(
   const expected = options.serverConfig?.clusterId ?? eksHintOf(client.connection.context)?.name;
   if (expected === undefined && identity && serverCode === 'sts-signature-mismatch') {
     const message = `STS accepts the token for ${quote(clusterId)}, so the server has another ID`;
-    return failed('cluster ID', { code: 'cluster-id-mismatch', message });
+    return failed(CLUSTER_ID, { code: 'cluster-id-mismatch', message });
   }
   const accepted = answer.outcome === 'signed-in' || isAboutMapping(serverCode);
   if (expected === undefined && accepted)
-    return ok('cluster ID', `${quote(clusterId)}, which the server accepts`);
+    return ok(CLUSTER_ID, `${quote(clusterId)}, which the server accepts`);
   return compareClusterId(clusterId, expected, "the server's");
+}
+
+/** Compares the ID that the token is signed for with the expected one. `whose` says where that is from. */
+function compareClusterId(signed: string, expected: string | undefined, whose: string): Step {
+  if (expected === undefined)
+    return unchecked(CLUSTER_ID, `${quote(signed)}; pass the server's --config to compare`);
+  if (signed === expected) return ok(CLUSTER_ID, `${quote(signed)}, the same as ${whose}`);
+  const message = `the token is for ${quote(signed)}, but ${whose} is ${quote(expected)}`;
+  const fix = `Put ${quote(expected)} in place of ${quote(signed)} in the args of the kubeconfig's user.`;
+  return failed(CLUSTER_ID, { code: 'cluster-id-mismatch', message }, fix);
 }
 
 async function checkMapping(signIn: AwsSignIn, options: SignInOptions): Promise<Step[]> {

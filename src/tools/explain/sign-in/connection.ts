@@ -10,14 +10,14 @@ const NAME = 'connection';
 /** Beyond this, a newly issued JWT is not valid yet. */
 const TOLERATED_SKEW_MS = 60_000;
 
-export interface Connection {
+export interface ConnectionCheck {
   step: Step;
   /** Undefined when the server could not be reached. */
   clock?: Step;
 }
 
 /** Tells network, TLS and server trouble apart, and compares clocks. Any status will do. */
-export async function checkConnection(client: KubeClient): Promise<Connection> {
+export async function checkConnection(client: KubeClient): Promise<ConnectionCheck> {
   try {
     const { status, headers, body } = await client.exchange('GET', '/readyz');
     const { origin } = client.connection.server;

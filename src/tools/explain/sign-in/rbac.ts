@@ -7,14 +7,14 @@ import { ok, reasonOf, type Step, unchecked } from '../step.js';
 const API = 'authorization.k8s.io/v1';
 const MAX_SHOWN = 8;
 
-type Question = Omit<DeniedRequest, 'summary'>;
+type AccessCheck = Omit<DeniedRequest, 'summary'>;
 
 /** Tries the request asked for. With none, it fails only a caller who may do nothing at all. */
-export function checkAccess(client: KubeClient, question: Question): Promise<Step> {
+export function checkAccess(client: KubeClient, question: AccessCheck): Promise<Step> {
   return tryRequest(client, question).catch((error) => unchecked(RBAC, reasonOf(error).message));
 }
 
-async function tryRequest(client: KubeClient, question: Question): Promise<Step> {
+async function tryRequest(client: KubeClient, question: AccessCheck): Promise<Step> {
   const { isNamed, isKnown: _, ...resourceAttributes } = question.request;
   const action = describeAsked(resourceAttributes);
   const { allowed, reason } = await review<{ allowed: boolean; reason?: string }>(

@@ -1,4 +1,4 @@
-// The flags that say which mappings to explain against.
+// The flags that `explain` and `explain arn` share.
 import type { Command } from 'commander';
 import { awsIamSettings } from '../../authn/methods/aws-iam/settings.js';
 import { readConfigFile } from '../../mapping/backends/mounted-file.js';
@@ -14,8 +14,15 @@ export interface MappingFlags {
   lenientMappings?: boolean;
 }
 
-export function addMappingFlags(command: Command): Command {
+/** A request, as `kubectl auth can-i` names one, and the mappings to explain it against. */
+export function addExplainFlags(command: Command): Command {
   return command
+    .option('--verb <verb>', 'of the request to check (default: list)')
+    .option(
+      '--resource <resource>',
+      'as kubectl names it, such as deploy or pods/log (default: pods)',
+    )
+    .option('-n, --namespace <name>', "default: the context's")
     .option('-c, --config <file>', "the server's config file, for its cluster ID and mappings")
     .option(
       '-f, --mappings <file>',
