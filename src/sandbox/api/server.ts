@@ -1,4 +1,4 @@
-// The path of every EKS and IAM call: signature, the trouble that a test asked for, then the effect.
+// The path of every call but STS's: who calls, the trouble that a test asked for, then the effect.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arnAtSts, parsePrincipal } from '../../aws/arn.js';
 import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
@@ -7,7 +7,7 @@ import type { CallLog } from '../sts/call-log.js';
 import type { Caller, Keyring } from '../sts/keyring.js';
 import { AwsError } from '../sts/protocol.js';
 import { authenticate, type SignedRequest } from '../sts/sigv4.js';
-import type { Service } from './service.js';
+import type { CallContext, Service } from './service.js';
 
 const MAX_BODY_BYTES = 64 * 1024;
 
@@ -51,13 +51,11 @@ export interface ApiControls {
   ): ApiFault | undefined | Promise<ApiFault | undefined>;
 }
 
-interface ApiOptions {
-  readonly controls: ApiControls;
-  readonly keyring: Keyring;
-  readonly log: CallLog<ApiCall>;
-  now(): number;
-  serviceOf(url: URL): Service;
-}
+/** Finds out who makes a call, or throws. `contextFor` throws if they may not take the action. */
+type Admit<Context> = (
+  signed: SignedRequest,
+  service: string,
+) => Promise<{ callerArn: string; contextFor(action: string): Context }>;
 
 const FAULTS: Record<ApiFault, () => AwsError> = {
   throttle: () => new AwsError(400, 'Throttling', 'Rate exceeded'),
@@ -65,10 +63,12 @@ const FAULTS: Record<ApiFault, () => AwsError> = {
   reset: () => new AwsError(0, 'reset', ''),
 };
 
-/** Gives what runs a call's effect amid the trouble that `controls` ask for. */
-export function underControls(
+export function apiHandler<Context>(
   controls: ApiControls,
-): <T>(call: ApiCall, effect: () => T) => Promise<T> {
+  log: CallLog<ApiCall>,
+  serviceOf: (path: string) => Service<Context>,
+  admit: Admit<Context>,
+): Handler {
   let second = { startMs: 0, calls: 0 };
 
   function throttle(): void {
@@ -82,57 +82,63 @@ export function underControls(
     if (fault && Object.hasOwn(FAULTS, fault)) throw FAULTS[fault]();
   }
 
-  return async (call, effect) => {
-    const recording = async <T>(step: () => Promise<T>): Promise<T> =>
-      step().catch((error: unknown) => {
-        if (error instanceof AwsError) call.error = error.code;
-        throw error;
-      });
-    await recording(() => askHook(call, 'before'));
-    try {
-      return await recording(async () => {
-        if (controls.delayMs > 0) await sleep(controls.delayMs);
-        throttle();
-        return effect();
-      });
-    } finally {
-      await recording(() => askHook(call, 'after'));
-    }
-  };
-}
-
-export function apiHandler({ controls, keyring, log, now, serviceOf }: ApiOptions): Handler {
-  const run = underControls(controls);
-
-  async function serve(service: Service, signed: SignedRequest) {
-    const { region, ...caller } = await authenticate(signed, service.name, keyring, now());
-    const { operation, input, perform } = service.route(signed);
-    const call: ApiCall = { action: `${service.name}:${operation}`, input, callerArn: caller.arn };
-    log.add(call, signed.url.href.length + signed.body.length);
-    const authorize = (action: string, resource: string): void => {
-      if (!controls.denials.some((denial) => denies(denial, caller, action))) return;
-      const message = `User: ${caller.arn} is not authorized to perform: ${action} on resource: ${resource}`;
-      throw new AwsError(403, 'AccessDenied', message);
+  async function underControls<T>(call: ApiCall, effect: () => T): Promise<T> {
+    const record = (error: unknown): never => {
+      if (error instanceof AwsError) call.error = error.code;
+      throw error;
     };
-    return run(call, () => {
-      authorize(call.action, '*');
-      return perform({ caller, region, pageSize: controls.pageSize, authorize });
-    });
+    await askHook(call, 'before').catch(record);
+    try {
+      if (controls.delayMs > 0) await sleep(controls.delayMs);
+      throttle();
+      return await effect();
+    } catch (error) {
+      return record(error);
+    } finally {
+      await askHook(call, 'after').catch(record);
+    }
   }
 
   return async (request, response) => {
     const url = URL.parse(`http://aws${request.url}`) ?? new URL('http://aws');
-    const service = serviceOf(url);
+    const service = serviceOf(url.pathname);
     try {
       const body = await readBody(request, MAX_BODY_BYTES).catch(() => {
         throw new AwsError(413, 'RequestEntityTooLarge', 'The request is too large.');
       });
-      (await serve(service, { request, url, body }))(response);
+      const { callerArn, contextFor } = await admit({ request, url, body }, service.name);
+      const { operation, input, perform } = service.route({ request, url, body });
+      const call: ApiCall = { action: `${service.name}:${operation}`, input, callerArn };
+      log.add(call, url.href.length + body.length);
+      const reply = await underControls(call, () => perform(contextFor(call.action)));
+      reply(response);
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
       if (error.code === 'reset') request.socket.destroy();
       else service.sendError(request, response, error);
     }
+  };
+}
+
+/** Admits a call that is well signed and not denied. Its operation also gets `state`. */
+export function bySignature<State extends { keyring: Keyring; now(): number }>(
+  controls: ApiControls,
+  state: State,
+): Admit<CallContext & State> {
+  return async (signed, service) => {
+    const { region, ...caller } = await authenticate(signed, service, state.keyring, state.now());
+    const authorize = (action: string, resource: string): void => {
+      if (!controls.denials.some((denial) => denies(denial, caller, action))) return;
+      const message = `User: ${caller.arn} is not authorized to perform: ${action} on resource: ${resource}`;
+      throw new AwsError(403, 'AccessDenied', message);
+    };
+    return {
+      callerArn: caller.arn,
+      contextFor(action) {
+        authorize(action, '*');
+        return { ...state, caller, region, pageSize: controls.pageSize, authorize };
+      },
+    };
   };
 }
 

@@ -1,10 +1,11 @@
-// What the sandbox's signed AWS services have in common.
+// What the sandbox's AWS services have in common.
 import type * as z from 'zod';
 import type { Request, Response } from '../../http/server/http.js';
 import type { Caller } from '../sts/keyring.js';
 import type { AwsError } from '../sts/protocol.js';
 import type { SignedRequest } from '../sts/sigv4.js';
 
+/** What the operations of a signed service know of their call. */
 export interface CallContext {
   readonly caller: Caller;
   /** The region that the call was signed for. */
@@ -18,28 +19,30 @@ export interface CallContext {
 type Reply = (response: Response) => void;
 
 /** A request that has been routed, and has had no effect yet. */
-export interface Invocation {
+export interface Invocation<Context> {
   /** Such as `CreateAccessEntry`. */
   readonly operation: string;
   readonly input: Readonly<Record<string, unknown>>;
   /** Takes effect, and returns what sends the result. */
-  perform(context: CallContext): Reply | Promise<Reply>;
+  perform(context: Context): Reply | Promise<Reply>;
 }
 
-export interface Service {
+export interface Service<Context> {
   /** As in a signature's scope and in IAM actions. */
   readonly name: string;
-  route(signed: SignedRequest): Invocation;
+  route(signed: SignedRequest): Invocation<Context>;
   /** Errors that every service has come with STS's codes, which a service may spell otherwise. */
   sendError(request: Request, response: Response, error: AwsError): void;
 }
 
+export type InputOf<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
 /** `invalid` makes the service's own error from the first member at fault. */
-export function parseInput<T>(
-  schema: z.ZodType<T>,
+export function parseInput<Shape extends z.ZodRawShape>(
+  schema: z.ZodObject<Shape>,
   input: unknown,
   invalid: (member: string, fault: string) => AwsError,
-): T {
+): InputOf<Shape> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const [issue] = result.error.issues;

@@ -1,17 +1,17 @@
 // The calls of EKS on add-ons. An add-on is only a name and a status: nothing is installed.
+import { operation } from '../api/rest.js';
 import type { EksCluster } from './cluster.js';
 import { eksError } from './errors.js';
-import { find, type Operation, operation, page, paged, text } from './operation.js';
+import { type EksOperations, find, page, paged, text } from './operation.js';
 
 const ALL = '/clusters/{clusterName}/addons';
 const ONE = `${ALL}/{addonName}`;
 const ofOne = { clusterName: text, addonName: text.min(1) };
 
-export const ADDON_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const ADDON_OPERATIONS: EksOperations = {
   ListAddons: operation(`GET ${ALL}`, { clusterName: text, ...paged }, (input, context) => {
     const { addons } = find(input.clusterName, context).cluster;
-    const { items, nextToken } = page([...addons.keys()], String, input, context);
-    return { addons: items, nextToken };
+    return page('addons', addons.keys(), input, context);
   }),
 
   DescribeAddon: operation(`GET ${ONE}`, ofOne, (input, context) => ({

@@ -1,17 +1,17 @@
 // The calls of EKS that read Fargate profiles.
+import { operation } from '../api/rest.js';
 import { eksError } from './errors.js';
-import { find, type Operation, operation, page, paged, text } from './operation.js';
+import { type EksOperations, find, page, paged, text } from './operation.js';
 
 const ALL = '/clusters/{clusterName}/fargate-profiles';
 
-export const FARGATE_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const FARGATE_OPERATIONS: EksOperations = {
   ListFargateProfiles: operation(
     `GET ${ALL}`,
     { clusterName: text, ...paged },
     (input, context) => {
       const { fargateProfiles } = find(input.clusterName, context).cluster;
-      const { items, nextToken } = page([...fargateProfiles.keys()], String, input, context);
-      return { fargateProfileNames: items, nextToken };
+      return page('fargateProfileNames', fargateProfiles.keys(), input, context);
     },
   ),
 

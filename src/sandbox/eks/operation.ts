@@ -1,7 +1,8 @@
 // What the operations of EKS have in common.
 import * as z from 'zod';
 import { pageOf, pageToken } from '../api/paging.js';
-import { type CallContext, parseInput } from '../api/service.js';
+import type { RestOperations } from '../api/rest.js';
+import type { CallContext } from '../api/service.js';
 import type { EksCluster } from './cluster.js';
 import { eksError } from './errors.js';
 import type { ControlPlane } from './shapes.js';
@@ -11,24 +12,8 @@ export const MAX_TAGS = 50;
 /** Every cluster, in every account and region. */
 export type Fleet = () => readonly { cluster: EksCluster; controlPlane: ControlPlane }[];
 
-export type Context = CallContext & { readonly fleet: Fleet };
-
-export interface Operation {
-  readonly route: string;
-  run(input: unknown, context: Context): object | undefined;
-}
-
-/** `kind` is the error for bad input, which the model does not give every call alike. */
-export function operation<Shape extends z.ZodRawShape>(
-  route: string,
-  shape: Shape,
-  run: (input: z.output<z.ZodObject<Shape>>, context: Context) => object | undefined,
-  kind: Parameters<typeof eksError>[0] = 'InvalidParameter',
-): Operation {
-  const schema = z.object(shape);
-  const invalid = (member: string, fault: string) => eksError(kind, `${member}: ${fault}`);
-  return { route, run: (input, context) => run(parseInput(schema, input, invalid), context) };
-}
+export type EksContext = CallContext & { readonly fleet: Fleet };
+export type EksOperations = RestOperations<EksContext>;
 
 export const text = z.string();
 export const clientRequestToken = text.optional();
@@ -45,25 +30,27 @@ export const paged = {
 };
 
 /** A caller sees the clusters of its own account, in the region that it signed for. */
-export function visibleTo({ fleet, caller: { principal }, region }: Context) {
+export function visibleTo({ fleet, caller: { principal }, region }: EksContext) {
   const prefix = `arn:${principal.partition}:eks:${region}:${principal.account}:cluster/`;
   return fleet()
     .filter(({ cluster }) => cluster.arn.startsWith(prefix))
     .map((it) => ({ ...it, name: it.cluster.arn.slice(prefix.length) }));
 }
 
-export function find(name: string, context: Context): ReturnType<Fleet>[number] {
+export function find(name: string, context: EksContext): ReturnType<Fleet>[number] {
   const found = visibleTo(context).find((it) => it.name === name);
   if (!found) throw eksError('ResourceNotFound', `No cluster found for name: ${name}.`);
   return found;
 }
 
+/** One page of a list, as the reply's `member`. By default an item is its own key. */
 export function page<T>(
-  all: readonly T[],
-  keyOf: (item: T) => string,
+  member: string,
+  all: Iterable<T>,
   { maxResults, nextToken }: { maxResults: number; nextToken?: string },
-  { pageSize }: Context,
-): { items: T[]; nextToken: string | undefined } {
+  { pageSize }: EksContext,
+  keyOf: (item: T) => string = String,
+): object {
   const { items, token } = pageOf(all, keyOf, Math.min(maxResults, pageSize), nextToken);
-  return { items, nextToken: token };
+  return { [member]: items, nextToken: token };
 }

@@ -1,6 +1,7 @@
 // The EKS calls that the sandbox serves: each one's route, input and reply, as in the service model.
 import * as z from 'zod';
 import { accessPolicyArn } from '../../access/model/policies.js';
+import { operation } from '../api/rest.js';
 import { ADDON_OPERATIONS } from './addons.js';
 import { MODES } from './cluster.js';
 import type { Entries, Entry } from './entries.js';
@@ -8,12 +9,11 @@ import { namespacesOf, POLICY_NAMES } from './entry-rules.js';
 import { eksError } from './errors.js';
 import { FARGATE_OPERATIONS } from './fargate.js';
 import {
-  type Context,
   clientRequestToken,
+  type EksContext,
+  type EksOperations,
   find,
   MAX_TAGS,
-  type Operation,
-  operation,
   page,
   paged,
   tags,
@@ -28,11 +28,10 @@ const ofEntry = { clusterName: text, principalArn: text };
 const ENTRIES = '/clusters/{clusterName}/access-entries';
 const ENTRY = `${ENTRIES}/{principalArn}`;
 
-export const OPERATIONS: Readonly<Record<string, Operation>> = {
+export const OPERATIONS: EksOperations = {
   ListClusters: operation('GET /clusters', paged, (input, context) => {
     const all = visibleTo(context).map(({ name }) => name);
-    const { items, nextToken } = page(all, String, input, context);
-    return { clusters: items, nextToken };
+    return page('clusters', all, input, context);
   }),
 
   DescribeCluster: operation('GET /clusters/{name}', { name: text }, ({ name }, context) => {
@@ -72,8 +71,7 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
         .all()
         .filter(({ policies }) => !wanted || policies.some((it) => it.policyArn === wanted))
         .map(({ principalArn }) => principalArn);
-      const { items, nextToken } = page(arns, String, input, context);
-      return { accessEntries: items, nextToken };
+      return page('accessEntries', arns, input, context);
     },
   ),
 
@@ -106,10 +104,9 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
     { ...ofEntry, ...paged },
     (input, context) => {
       const { clusterName, principalArn } = input;
-      const { policies } = entriesOf(input, context).get(principalArn);
-      const { items, nextToken } = page(policies, (it) => it.policyArn, input, context);
-      const associatedAccessPolicies = items.map(associationShape);
-      return { clusterName, principalArn, associatedAccessPolicies, nextToken };
+      const all = entriesOf(input, context).get(principalArn).policies.map(associationShape);
+      const policies = page('associatedAccessPolicies', all, input, context, (it) => it.policyArn);
+      return { clusterName, principalArn, ...policies };
     },
     'InvalidRequest',
   ),
@@ -142,9 +139,8 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
 
   ListAccessPolicies: operation('GET /access-policies', paged, (input, context) => {
     const { partition } = context.caller.principal;
-    const { items, nextToken } = page(POLICY_NAMES, String, input, context);
-    const accessPolicies = items.map((name) => ({ name, arn: accessPolicyArn(partition, name) }));
-    return { accessPolicies, nextToken };
+    const all = POLICY_NAMES.map((name) => ({ name, arn: accessPolicyArn(partition, name) }));
+    return page('accessPolicies', all, input, context, (it) => it.name);
   }),
 
   ...ASSOCIATION_OPERATIONS,
@@ -170,7 +166,7 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   ),
 };
 
-function entriesOf({ clusterName }: { clusterName: string }, context: Context): Entries {
+function entriesOf({ clusterName }: { clusterName: string }, context: EksContext): Entries {
   const { cluster } = find(clusterName, context);
   if (cluster.mode !== 'CONFIG_MAP') return cluster.entries;
   const message =
@@ -180,7 +176,7 @@ function entriesOf({ clusterName }: { clusterName: string }, context: Context): 
 
 function retag(
   arn: string,
-  context: Context,
+  context: EksContext,
   change: (old: Entry['tags']) => Entry['tags'],
 ): undefined {
   const changed = (old: Entry['tags']): Entry['tags'] => {

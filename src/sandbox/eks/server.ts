@@ -7,24 +7,30 @@ import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { listen } from '../../http/server/listener.js';
 import { silentLogger } from '../../http/server/log.js';
-import { type ApiCall, type ApiControls, apiHandler } from '../api/server.js';
+import { restService } from '../api/rest.js';
+import { type ApiCall, type ApiControls, apiHandler, bySignature } from '../api/server.js';
+import type { Service } from '../api/service.js';
 import { Directory } from '../iam/directory.js';
-import { iamService } from '../iam/service.js';
+import type { IamContext } from '../iam/operation.js';
+import { IAM_SERVICE } from '../iam/service.js';
 import { assignmentsIn } from '../identity-center/portal.js';
 import { type IdentityCenter, serveIdentityCenter } from '../identity-center/server.js';
 import { arnOf } from '../sts/account.js';
 import { CallLog } from '../sts/call-log.js';
-import { Keyring } from '../sts/keyring.js';
+import { Keyring, sessionArnOf } from '../sts/keyring.js';
 import { type Sts, type StsOptions, serveSts } from '../sts/server.js';
 import { type AccessSeed, EksCluster } from './cluster.js';
 import type { Entry } from './entries.js';
+import { COMMON_ERRORS } from './errors.js';
+import { OPERATIONS } from './operations.js';
 import { clusterArnOf, type OtherAccount, openAccount } from './other-accounts.js';
 import { serveAgent } from './pod-identity/agent.js';
 import type { PodIdentityAssociation } from './pod-identity/associations.js';
-import { AUTH_PATH_END, eksAuthService } from './pod-identity/auth.js';
+import { AUTH_PATH_END, type AuthContext, EKS_AUTH_SERVICE } from './pod-identity/auth.js';
 import { assumeRoleForPodIdentity } from './pod-identity/auth-client.js';
-import { eksService } from './service.js';
 import type { ControlPlane } from './shapes.js';
+
+const EKS_SERVICE = restService('eks', OPERATIONS, COMMON_ERRORS);
 
 export interface EksOptions extends AccessSeed {
   /** Users and roles. Default: the sample account of `startSts`. */
@@ -114,30 +120,14 @@ export async function serveEks(
   const openAll = (accounts: readonly OtherAccount[]) =>
     accounts.map((it) => openAccount(it, directory, region));
   let others = openAll(options.otherAccounts ?? []);
-  const fleet = () => [
-    { cluster: cluster(), controlPlane },
-    ...others
-      .flatMap(({ clusters }) => clusters)
-      .map((it) => ({
-        cluster: it.cluster.settled(),
-        controlPlane: { ...controlPlane, ...it.overrides },
-      })),
-  ];
-  const services = {
-    iam: iamService(directory),
-    eks: eksService(fleet),
-    eksAuth: eksAuthService({ fleet, keyring, now }),
-  };
-  const handler = apiHandler({
-    controls,
-    keyring,
-    log,
-    now,
-    serviceOf({ pathname }) {
-      if (pathname === '/') return services.iam;
-      return pathname.endsWith(AUTH_PATH_END) ? services.eksAuth : services.eks;
-    },
-  });
+  const otherClusters = () => others.flatMap(({ clusters }) => clusters);
+  const fleet = () =>
+    [{ cluster: current, overrides: {} }, ...otherClusters()].map((it) => ({
+      cluster: it.cluster.settled(),
+      controlPlane: { ...controlPlane, ...it.overrides },
+    }));
+  const state = { fleet, iam: directory, keyring, now };
+  const handler = apiHandler(controls, log, serviceOf, bySignature(controls, state));
   const listener = await listen({ address: '127.0.0.1', port: 0, handler, logger: silentLogger });
   const allAssignments = () => [
     assignmentsIn(sts.account, 'sandbox'),
@@ -201,11 +191,12 @@ export async function serveEks(
         .then(() => listener.close(0))
         .then(identityCenter.close),
   });
-  const otherClusters = (): EksCluster[] =>
-    fleet()
-      .slice(1)
-      .map((it) => it.cluster);
-  return { eks, cluster, otherClusters };
+  return { eks, cluster, otherClusters: () => otherClusters().map((it) => it.cluster.settled()) };
+}
+
+function serviceOf(path: string): Service<AuthContext & IamContext> {
+  if (path === '/') return IAM_SERVICE;
+  return path.endsWith(AUTH_PATH_END) ? EKS_AUTH_SERVICE : EKS_SERVICE;
 }
 
 /** The variables that keep every AWS call inside the sandbox. */
@@ -231,7 +222,5 @@ function defaultControls(): ApiControls & Pick<Eks, 'lagMs' | 'skewMs'> {
 /** A role signs through a session. */
 function signerOf(arn: string): string {
   const principal = parsePrincipal(arn);
-  if (principal?.type !== 'role') return arn;
-  const { partition, account, name } = principal;
-  return `arn:${partition}:sts::${account}:assumed-role/${name}/sandbox`;
+  return principal?.type === 'role' ? sessionArnOf(principal, principal.name, 'sandbox') : arn;
 }

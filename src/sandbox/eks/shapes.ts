@@ -47,7 +47,7 @@ export function entryShape(clusterName: string, entry: Entry): object {
   return { accessEntry: { clusterName, ...shown } };
 }
 
-export function associationShape({ namespaces, ...rest }: Association): object {
+export function associationShape({ namespaces, ...rest }: Association) {
   const accessScope = { type: namespaces ? 'namespace' : 'cluster', namespaces: namespaces ?? [] };
   return { ...rest, accessScope };
 }

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { IAM_NAME } from '../../aws/arn.js';
 import { pageOf, pageToken } from '../api/paging.js';
-import { type CallContext, parseInput } from '../api/service.js';
+import { type CallContext, type InputOf, parseInput } from '../api/service.js';
 import type { Tags } from '../sts/account.js';
 import { AwsError, type Tree } from '../sts/protocol.js';
 import type { Directory } from './directory.js';
@@ -10,14 +10,15 @@ import { iamError, overQuota } from './errors.js';
 
 const MAX_TAGS = 50;
 
-export type Context = CallContext & { readonly iam: Directory };
-export type Operation = (input: unknown, context: Context) => Tree | undefined;
+export type IamContext = CallContext & { readonly iam: Directory };
+type IamOperation = (input: unknown, context: IamContext) => Tree | undefined;
+export type IamOperations = Readonly<Record<string, IamOperation>>;
 
 export function operation<Shape extends z.ZodRawShape>(
   shape: Shape,
-  run: (input: z.output<z.ZodObject<Shape>>, context: Context) => Tree | undefined,
-): Operation {
-  const schema = z.object(shape);
+  run: (input: InputOf<Shape>, context: IamContext) => Tree | undefined,
+): IamOperation {
+  const schema: z.ZodObject<Shape> = z.object(shape);
   const invalid = (member: string, fault: string): AwsError => {
     const message = `1 validation error detected: Value at '${member}' failed to satisfy constraint: ${fault}`;
     return new AwsError(400, 'ValidationError', message);
@@ -58,13 +59,15 @@ export function withTags(old: Tags | undefined, added: Tags): Tags {
   return result;
 }
 
+/** One page of a list, as the reply's `member`. Only the items of that page are described. */
 export function page<T>(
   member: string,
   all: Iterable<T>,
-  { keyOf, describe }: { keyOf(item: T): string; describe(item: T): Tree | string },
+  { keyOf, describe }: { keyOf(item: T): string; describe(item: T, iam: Directory): Tree | string },
   { Marker, MaxItems }: { Marker?: string; MaxItems: number },
-  { pageSize }: Context,
+  { pageSize, iam }: IamContext,
 ): Tree {
   const { items, token } = pageOf(all, keyOf, Math.min(MaxItems, pageSize), Marker);
-  return { [member]: items.map(describe), IsTruncated: token !== undefined, Marker: token };
+  const described = items.map((item) => describe(item, iam));
+  return { [member]: described, IsTruncated: token !== undefined, Marker: token };
 }

@@ -8,8 +8,8 @@ import { iamError, overQuota } from './errors.js';
 import type { ManagedPolicy } from './managed-policies.js';
 import {
   arn,
+  type IamOperations,
   name,
-  type Operation,
   operation,
   page,
   paged,
@@ -30,7 +30,7 @@ const PolicyName = z.string().regex(/^[\w+=,.@-]{1,128}$/);
 const ofInline = { RoleName: name, PolicyName };
 const ofAttached = { RoleName: name, PolicyArn: arn };
 
-export const POLICY_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const POLICY_OPERATIONS: IamOperations = {
   CreatePolicy: operation(
     {
       PolicyName,

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { providerArnOf, providerName } from '../../aws/trust-policy/web-identity.js';
 import type { Account, Provider } from '../sts/account.js';
 import { iamError, overQuota } from './errors.js';
-import { arn, list, type Operation, operation, tags, withTags } from './operation.js';
+import { arn, type IamOperations, list, operation, tags, withTags } from './operation.js';
 
 const MAX_CLIENT_IDS = 100;
 const MAX_THUMBPRINTS = 5;
@@ -13,7 +13,7 @@ const thumbprints = list(z.string().length(40));
 const ofProvider = { OpenIDConnectProviderArn: arn };
 type Named = Record<keyof typeof ofProvider, string>;
 
-export const PROVIDER_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const PROVIDER_OPERATIONS: IamOperations = {
   CreateOpenIDConnectProvider: operation(
     {
       Url: z.string().min(1).max(255),

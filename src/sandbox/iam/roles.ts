@@ -8,9 +8,9 @@ import { iamError } from './errors.js';
 import {
   arn,
   between,
+  type IamOperations,
   list,
   name,
-  type Operation,
   operation,
   page,
   paged,
@@ -24,21 +24,14 @@ import { acceptTrustPolicy, MAX_TRUST_CHARACTERS } from './trust-rules.js';
 
 const ofRole = { RoleName: name };
 
-export const ROLE_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const ROLE_OPERATIONS: IamOperations = {
   GetRole: operation(ofRole, ({ RoleName }, { iam }) => ({
     Role: describeRole(iam.role(RoleName), iam),
   })),
 
   ListRoles: operation({ PathPrefix: pathPrefix, ...paged }, (input, context) => {
-    const { iam } = context;
-    const roles = iam.account.roles.filter((it) => it.path.startsWith(input.PathPrefix));
-    return page(
-      'Roles',
-      roles,
-      { keyOf: (it) => it.name, describe: (it) => summaryOf(it, iam) },
-      input,
-      context,
-    );
+    const roles = context.iam.account.roles.filter((it) => it.path.startsWith(input.PathPrefix));
+    return page('Roles', roles, { keyOf: (it) => it.name, describe: summaryOf }, input, context);
   }),
 
   CreateRole: operation(

@@ -2,8 +2,7 @@
 import { isJsonObject } from '../../core/json.js';
 import type { Service } from '../api/service.js';
 import { AwsError, sendError, sendResult } from '../sts/protocol.js';
-import type { Directory } from './directory.js';
-import type { Operation } from './operation.js';
+import type { IamContext, IamOperations } from './operation.js';
 import { POLICY_OPERATIONS } from './policies.js';
 import { PROVIDER_OPERATIONS } from './providers.js';
 import { ROLE_OPERATIONS } from './roles.js';
@@ -15,7 +14,7 @@ const NAMESPACE = `https://iam.amazonaws.com/doc/${VERSION}/`;
 /** As in `ContextEntries.member.1.ContextKeyValues.member.1`. */
 const MAX_KEY_PARTS = 6;
 
-export const OPERATIONS: Readonly<Record<string, Operation>> = {
+export const OPERATIONS: IamOperations = {
   ...USER_OPERATIONS,
   ...ROLE_OPERATIONS,
   ...POLICY_OPERATIONS,
@@ -23,34 +22,33 @@ export const OPERATIONS: Readonly<Record<string, Operation>> = {
   ...SIMULATION_OPERATIONS,
 };
 
-export function iamService(iam: Directory): Service {
-  return {
-    name: 'iam',
-    sendError: (request, response, error) => sendError(request, response, error, NAMESPACE),
-    route({ request, url, body }) {
-      const parameters = new URLSearchParams(`${url.search}&${body}`);
-      const { Action: action, Version, ...input } = membersOf(parameters);
-      const Action = typeof action === 'string' ? action : '';
-      const run = Version === VERSION && Object.hasOwn(OPERATIONS, Action) && OPERATIONS[Action];
-      if (!run) {
-        const message = `The sandbox has no operation ${Action} for version ${Version}`;
-        throw new AwsError(400, 'InvalidAction', message);
-      }
-      return {
-        operation: Action,
-        input,
-        perform(context) {
-          if (context.caller.principal.account !== iam.account.account) {
-            const message = `The sandbox serves IAM for account ${iam.account.account} only.`;
-            throw new AwsError(403, 'AccessDenied', message);
-          }
-          const result = run(input, { ...context, iam });
-          return (response) => sendResult(request, response, Action, result, NAMESPACE);
-        },
-      };
-    },
-  };
-}
+export const IAM_SERVICE: Service<IamContext> = {
+  name: 'iam',
+  sendError: (request, response, error) => sendError(request, response, error, NAMESPACE),
+  route({ request, url, body }) {
+    const parameters = new URLSearchParams(`${url.search}&${body}`);
+    const { Action: action, Version, ...input } = membersOf(parameters);
+    const Action = typeof action === 'string' ? action : '';
+    const run = Version === VERSION && Object.hasOwn(OPERATIONS, Action) && OPERATIONS[Action];
+    if (!run) {
+      const message = `The sandbox has no operation ${Action} for version ${Version}`;
+      throw new AwsError(400, 'InvalidAction', message);
+    }
+    return {
+      operation: Action,
+      input,
+      perform(context) {
+        const { account } = context.iam.account;
+        if (context.caller.principal.account !== account) {
+          const message = `The sandbox serves IAM for account ${account} only.`;
+          throw new AwsError(403, 'AccessDenied', message);
+        }
+        const result = run(input, context);
+        return (response) => sendResult(request, response, Action, result, NAMESPACE);
+      },
+    };
+  },
+};
 
 /** Reads `Tags.member.1.Key=a` as `{ Tags: [{ Key: 'a' }] }`. */
 function membersOf(parameters: URLSearchParams): Record<string, unknown> {

@@ -2,7 +2,15 @@
 import * as z from 'zod';
 import type { Tree } from '../sts/protocol.js';
 import { iamError } from './errors.js';
-import { arn, type Context, list, type Operation, operation, page, paged } from './operation.js';
+import {
+  arn,
+  type IamContext,
+  type IamOperations,
+  list,
+  operation,
+  page,
+  paged,
+} from './operation.js';
 import {
   contextKeysOf,
   type PermissionRequest,
@@ -33,7 +41,7 @@ const question = {
 };
 type Question = z.output<z.ZodObject<typeof question>>;
 
-export const SIMULATION_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const SIMULATION_OPERATIONS: IamOperations = {
   SimulatePrincipalPolicy: operation({ ...question, PolicySourceArn: arn }, (input, context) => {
     const role = context.iam.roleAt(input.PolicySourceArn);
     if (!role) throw iamError('NoSuchEntity', `The role ${input.PolicySourceArn} cannot be found.`);
@@ -47,7 +55,7 @@ export const SIMULATION_OPERATIONS: Readonly<Record<string, Operation>> = {
 };
 
 /** The question's policies are added to `own`, and its boundary replaces that of `own`. */
-function answer(input: Question, own: RolePolicies, context: Context): Tree {
+function answer(input: Question, own: RolePolicies, context: IamContext): Tree {
   const [boundary = own.boundary] = given('PermissionsBoundaryPolicyInputList', input);
   const identity = [...own.identity, ...given('PolicyInputList', input)];
   const values = Object.fromEntries(

@@ -2,9 +2,9 @@
 import { arnOf, type User } from '../sts/account.js';
 import { AwsError, type Tree } from '../sts/protocol.js';
 import type { Directory } from './directory.js';
-import { name, type Operation, operation, page, paged, pathPrefix } from './operation.js';
+import { type IamOperations, name, operation, page, paged, pathPrefix } from './operation.js';
 
-export const USER_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const USER_OPERATIONS: IamOperations = {
   GetUser: operation({ UserName: name.optional() }, ({ UserName }, { iam, caller }) => {
     if (UserName === undefined && caller.principal.type !== 'user') {
       const message = 'Must specify userName when calling with non-User credentials';
@@ -14,15 +14,8 @@ export const USER_OPERATIONS: Readonly<Record<string, Operation>> = {
   }),
 
   ListUsers: operation({ PathPrefix: pathPrefix, ...paged }, (input, context) => {
-    const { iam } = context;
-    const users = iam.account.users.filter((it) => it.path.startsWith(input.PathPrefix));
-    return page(
-      'Users',
-      users,
-      { keyOf: (it) => it.name, describe: (it) => describeUser(it, iam) },
-      input,
-      context,
-    );
+    const users = context.iam.account.users.filter((it) => it.path.startsWith(input.PathPrefix));
+    return page('Users', users, { keyOf: (it) => it.name, describe: describeUser }, input, context);
   }),
 };
 

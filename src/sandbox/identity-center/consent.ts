@@ -1,9 +1,6 @@
 // What a person does in the browser. The sandbox has one user, who has no password.
-import { type CodeRequest, type Logins, newSecret } from './logins.js';
-import { withoutPort } from './oidc.js';
-import { invalidRequest } from './operation.js';
-
-export type Decision = 'allow' | 'deny';
+import { type CodeRequest, type Consent, type Logins, newSecret } from './logins.js';
+import { invalidRequest, withoutPort } from './oidc.js';
 
 /** Checks the query of /authorize, and gives the ID of the request that it makes. */
 export function requestAuthorization(logins: Logins, query: URLSearchParams): string {
@@ -40,7 +37,7 @@ export function undecidedRequest(logins: Logins, id: string) {
 }
 
 /** Gives the address to send the browser to, unless the request is a device's. */
-export function decide(logins: Logins, id: string, decision: Decision): URL | undefined {
+export function decide(logins: Logins, id: string, decision: Consent): URL | undefined {
   const request = undecidedRequest(logins, id);
   logins.undecided.delete(id);
   request.decision = decision;

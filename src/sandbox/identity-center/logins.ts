@@ -2,6 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 
+/** The one user, whose name is also that of each role session. */
+export const USER_NAME = 'sandbox';
+
 /** Of each kind. The least used are forgotten, so that memory stays bounded. */
 const MAX_RECORDS = 10_000;
 
@@ -17,6 +20,8 @@ export interface Lifetimes {
   pollSeconds: number;
 }
 
+export type Consent = 'allow' | 'deny';
+
 export interface Client {
   readonly id: string;
   readonly secret: string;
@@ -30,7 +35,7 @@ export interface Client {
 export interface LoginRequest {
   readonly client: Client;
   readonly expiresAtMs: number;
-  decision?: 'allow' | 'deny';
+  decision?: Consent;
 }
 
 export interface CodeRequest extends LoginRequest {

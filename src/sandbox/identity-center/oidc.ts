@@ -2,9 +2,10 @@
 import { hash, randomInt } from 'node:crypto';
 import * as z from 'zod';
 import { bareStartUrl } from '../../aws/sso/start-url.js';
+import { type CommonErrors, operation, restService } from '../api/rest.js';
+import type { InputOf, Service } from '../api/service.js';
 import { AwsError } from '../sts/protocol.js';
 import { type Client, type Login, type Logins, newSecret } from './logins.js';
-import { invalidRequest, type Operations, operation } from './operation.js';
 
 const DEVICE_GRANT = 'urn:ietf:params:oauth:grant-type:device_code';
 const GRANT_TYPES = ['authorization_code', DEVICE_GRANT, 'refresh_token'];
@@ -13,35 +14,47 @@ const USER_CODE_LETTERS = 'BCDFGHJKLMNPQRSTVWXZ';
 
 const text = z.string().max(2048);
 const texts = z.array(text).max(25);
-const registration = z.object({
+const registration = {
   clientName: text,
   clientType: text,
   scopes: texts.default([]),
   grantTypes: texts.default([DEVICE_GRANT, 'refresh_token']),
   redirectUris: texts.default([]),
   issuerUrl: text.optional(),
-});
-const ofClient = z.object({ clientId: text, clientSecret: text });
-const tokenRequest = ofClient.extend({
+};
+const ofClient = { clientId: text, clientSecret: text };
+const deviceRequest = { ...ofClient, startUrl: text };
+const tokenRequest = {
+  ...ofClient,
   grantType: text,
   code: text.default(''),
   codeVerifier: text.default(''),
   redirectUri: text.default(''),
   deviceCode: text.default(''),
   refreshToken: text.default(''),
-});
-type TokenRequest = z.output<typeof tokenRequest>;
+};
+type TokenRequest = InputOf<typeof tokenRequest>;
 
 const refusal = (name: string, message: string): AwsError =>
   new AwsError(name === 'InvalidClient' ? 401 : 400, `${name}Exception`, message);
 
-export function oidcOperations(logins: Logins, startUrl: string, url: () => string): Operations {
+export const invalidRequest = (message: string): AwsError => refusal('InvalidRequest', message);
+
+/** The portal's are the same, but for throttling. */
+export const OIDC_ERRORS: CommonErrors = {
+  RequestEntityTooLarge: [400, 'InvalidRequestException'],
+  SerializationException: [400, 'InvalidRequestException'],
+  ServiceFailure: [500, 'InternalServerException'],
+  Throttling: [400, 'SlowDownException'],
+};
+
+export function oidcService(logins: Logins, startUrl: string, url: () => string): Service<unknown> {
   function checkStartUrl(given = ''): void {
     if (bareStartUrl(given) === startUrl) return;
     throw invalidRequest(`Invalid start url provided; the sandbox's is ${startUrl}`);
   }
 
-  function clientOf(input: z.output<typeof ofClient>, grantType: string): Client {
+  function clientOf(input: InputOf<typeof ofClient>, grantType: string): Client {
     const client = logins.clients.get(input.clientId);
     if (!client || client.secret !== input.clientSecret || logins.now() >= client.expiresAtMs) {
       throw refusal('InvalidClient', 'The client is unknown or has expired');
@@ -51,7 +64,7 @@ export function oidcOperations(logins: Logins, startUrl: string, url: () => stri
     throw refusal('UnauthorizedClient', 'The client is not registered for this grant');
   }
 
-  function register(input: z.output<typeof registration>): object {
+  function register(input: InputOf<typeof registration>): object {
     const { clientName: name, scopes, grantTypes, redirectUris } = input;
     if (input.clientType !== 'public') {
       throw refusal('InvalidClientMetadata', 'The only client type is public');
@@ -77,7 +90,9 @@ export function oidcOperations(logins: Logins, startUrl: string, url: () => stri
     };
   }
 
-  function startDevice(client: Client): object {
+  function startDevice(input: InputOf<typeof deviceRequest>): object {
+    const client = clientOf(input, DEVICE_GRANT);
+    checkStartUrl(input.startUrl);
     const { requestSeconds, pollSeconds } = logins.lifetimes;
     const request = { client, expiresAtMs: logins.inSeconds(requestSeconds), nextPollMs: 0 };
     const deviceCode = newSecret();
@@ -103,19 +118,24 @@ export function oidcOperations(logins: Logins, startUrl: string, url: () => stri
     return issue(logins, { client, endsAtMs: logins.inSeconds(logins.lifetimes.loginSeconds) });
   }
 
-  return {
-    'POST /client/register': operation('sso-oauth:RegisterClient', registration, register),
-    'POST /device_authorization': operation(
-      'sso-oauth:StartDeviceAuthorization',
-      ofClient.extend({ startUrl: text }),
-      (input) => {
-        const client = clientOf(input, DEVICE_GRANT);
-        checkStartUrl(input.startUrl);
-        return startDevice(client);
-      },
+  const kind = 'InvalidRequest';
+  const operations = {
+    RegisterClient: operation('POST /client/register', registration, register, kind),
+    StartDeviceAuthorization: operation(
+      'POST /device_authorization',
+      deviceRequest,
+      startDevice,
+      kind,
     ),
-    'POST /token': operation('sso-oauth:CreateToken', tokenRequest, createToken),
+    CreateToken: operation('POST /token', tokenRequest, createToken, kind),
   };
+  return restService('sso-oauth', operations, OIDC_ERRORS, oauthError);
+}
+
+/** Spells `SlowDownException` as OAuth's `slow_down`. */
+function oauthError(code: string, message: string): object {
+  const error = code.replace(/Exception$/, '').replace(/\B[A-Z]/g, '_$&');
+  return { error: error.toLowerCase(), error_description: message };
 }
 
 /** A loopback redirect may use any port (RFC 8252, section 7.3). */

@@ -1,10 +1,13 @@
 // The pages on which a person approves a login.
 import type { ServerResponse } from 'node:http';
-import { type Response, send } from '../../http/server/http.js';
+import { messageOf } from '../../core/error.js';
+import { type Handler, type Response, readBody, send } from '../../http/server/http.js';
 import { AwsError, escapeXml } from '../sts/protocol.js';
 import { decide, requestAuthorization, undecidedRequest } from './consent.js';
-import type { Logins } from './logins.js';
+import { type Logins, USER_NAME } from './logins.js';
+import { invalidRequest } from './oidc.js';
 
+const MAX_FORM_BYTES = 64 * 1024;
 const HEADERS = {
   'cache-control': 'no-store',
   'content-security-policy':
@@ -15,14 +18,11 @@ const STYLE =
 const CODE_FORM =
   '<form action="/device"><label>Enter the code that your terminal shows: <input name="user_code" autofocus required></label> <button>Next</button></form>';
 
-/** `members` are those of the query, or of the form that was posted. */
-type Page = (members: URLSearchParams, response: Response) => void;
-
 /** By method and path. */
-export function pagesOf(logins: Logins, userName: string): Readonly<Record<string, Page>> {
+export function pagesOf(logins: Logins): Readonly<Record<string, Handler>> {
   function consentForm(id: string, note = ''): string {
     const { client } = undecidedRequest(logins, id);
-    return `<p>Allow <b>${escapeXml(client.name)}</b> to reach your accounts as <b>${escapeXml(userName)}</b>?</p>${note}
+    return `<p>Allow <b>${escapeXml(client.name)}</b> to reach your accounts as <b>${USER_NAME}</b>?</p>${note}
 <form method="post" action="/decision"><input type="hidden" name="request" value="${encodeURIComponent(id)}">
 <button name="decision" value="allow">Allow access</button> <button name="decision" value="deny">Deny</button></form>`;
   }
@@ -42,11 +42,16 @@ export function pagesOf(logins: Logins, userName: string): Readonly<Record<strin
   };
 }
 
-/** `content` gives HTML, or an address to go to. */
-function page(content: (members: URLSearchParams) => string | URL): Page {
-  return (members, response) => {
+/** `content` gets the query or the posted form, and gives HTML or an address to go to. */
+function page(content: (members: URLSearchParams) => string | URL): Handler {
+  return async (request, response) => {
     try {
-      const result = content(members);
+      const form = await readBody(request, MAX_FORM_BYTES).then(String, (error: unknown) => {
+        throw invalidRequest(messageOf(error));
+      });
+      const result = content(
+        new URLSearchParams(form || new URL(`http://aws${request.url}`).search),
+      );
       if (typeof result === 'string') sendPage(response, 200, result);
       else (response as ServerResponse).writeHead(303, { location: result.href }).end();
     } catch (error) {

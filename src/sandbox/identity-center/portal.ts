@@ -3,12 +3,14 @@ import * as z from 'zod';
 import { permissionSetOf } from '../../access/model/principal-name.js';
 import { ACCOUNT_ACCESS_SCOPE } from '../../aws/sso/session.js';
 import { pageOf, pageToken } from '../api/paging.js';
+import { operation, restService } from '../api/rest.js';
+import type { InputOf, Service } from '../api/service.js';
 import { type Account, arnOf } from '../sts/account.js';
-import type { Keyring } from '../sts/keyring.js';
+import { type Keyring, sessionArnOf } from '../sts/keyring.js';
 import { AwsError } from '../sts/protocol.js';
 import { HOUR_SECONDS } from '../sts/role-session.js';
-import type { Login, Logins } from './logins.js';
-import { type Operations, operation } from './operation.js';
+import { type Login, type Logins, USER_NAME } from './logins.js';
+import { OIDC_ERRORS } from './oidc.js';
 
 /** The permission sets that the user has in one account. */
 export interface Assignment {
@@ -31,7 +33,6 @@ interface PortalOptions {
   logins: Logins;
   keyring: Keyring;
   partition: string;
-  userName: string;
   assignments(): readonly Assignment[];
   pageSize(): number;
 }
@@ -39,38 +40,39 @@ interface PortalOptions {
 /** AWS does not document its default. A small one shows up a client that does not page. */
 const DEFAULT_PAGE_SIZE = 20;
 
-const ofLogin = z.object({ accessToken: z.string().default('') });
-const paged = ofLogin.extend({
+const paged = {
   max_result: z.coerce.number().int().min(1).max(100).default(DEFAULT_PAGE_SIZE),
   next_token: pageToken,
-});
+};
 const account = { account_id: z.string() };
 
-export function portalOperations(options: PortalOptions): Operations {
-  const { logins, keyring, partition, userName, assignments } = options;
+/** The context of each call is its access token. */
+export function portalService(options: PortalOptions): Service<string> {
+  const { logins, keyring, partition, assignments } = options;
 
-  function authorized<Input extends z.output<typeof ofLogin>>(
-    name: string,
-    schema: z.ZodType<Input>,
-    run: (input: Input, login: Login) => object,
+  function authorized<Shape extends z.ZodRawShape>(
+    route: string,
+    shape: Shape,
+    run: (input: InputOf<Shape>, login: Login) => object,
   ) {
-    return operation(`sso:${name}`, schema, (input) => {
-      const login = logins.loginOf(input.accessToken);
+    const checked = (input: InputOf<Shape>, accessToken: string): object => {
+      const login = logins.loginOf(accessToken);
       const scopes = login?.client.scopes ?? [];
       if (login && (scopes.length === 0 || scopes.includes(ACCOUNT_ACCESS_SCOPE))) {
         return run(input, login);
       }
       throw new AwsError(401, 'UnauthorizedException', 'Session token not found or invalid');
-    });
+    };
+    return operation(route, shape, checked, 'InvalidRequest');
   }
 
-  const page = <T>(all: readonly T[], keyOf: (item: T) => string, input: z.output<typeof paged>) =>
+  const page = <T>(all: readonly T[], keyOf: (item: T) => string, input: InputOf<typeof paged>) =>
     pageOf(all, keyOf, Math.min(input.max_result, options.pageSize()), input.next_token);
   const rolesIn = (id: string): Assignment['roles'] =>
     assignments().find(({ accountId }) => accountId === id)?.roles ?? [];
 
-  return {
-    'GET /assignment/accounts': authorized('ListAccounts', paged, (input) => {
+  const operations = {
+    ListAccounts: authorized('GET /assignment/accounts', paged, (input) => {
       const { items, token } = page(assignments(), ({ accountId }) => accountId, input);
       const accountList = items.map(({ accountId, accountName }) => ({
         accountId,
@@ -80,30 +82,32 @@ export function portalOperations(options: PortalOptions): Operations {
       return { accountList, nextToken: token ?? null };
     }),
 
-    'GET /assignment/roles': authorized('ListAccountRoles', paged.extend(account), (input) => {
+    ListAccountRoles: authorized('GET /assignment/roles', { ...paged, ...account }, (input) => {
       const accountId = input.account_id;
       const { items, token } = page(rolesIn(accountId), (role) => role.permissionSet, input);
       const roleList = items.map(({ permissionSet }) => ({ roleName: permissionSet, accountId }));
       return { roleList, nextToken: token ?? null };
     }),
 
-    'GET /federation/credentials': authorized(
-      'GetRoleCredentials',
-      ofLogin.extend({ ...account, role_name: z.string() }),
+    GetRoleCredentials: authorized(
+      'GET /federation/credentials',
+      { ...account, role_name: z.string() },
       ({ account_id: accountId, role_name: name }) => {
         const role = rolesIn(accountId).find(({ permissionSet }) => permissionSet === name);
         // The service's model lacks this error, but it is the one that AWS sends.
         if (!role) throw new AwsError(403, 'ForbiddenException', 'No access');
-        const arn = `arn:${partition}:sts::${accountId}:assumed-role/${role.roleName}/${userName}`;
+        const arn = sessionArnOf({ partition, account: accountId }, role.roleName, USER_NAME);
         const keys = keyring.startSession(keyring.callerOf(arn), logins.inSeconds(HOUR_SECONDS));
         return { roleCredentials: { ...keys, expiration: keys.expiration.getTime() } };
       },
     ),
 
     // As at AWS, role sessions that were already given out live on.
-    'POST /logout': authorized('Logout', ofLogin, (_, login) => {
+    Logout: authorized('POST /logout', {}, (_, login) => {
       login.endsAtMs = 0;
       return {};
     }),
   };
+  const errors = { ...OIDC_ERRORS, Throttling: [429, 'TooManyRequestsException'] } as const;
+  return restService('sso', operations, errors);
 }

@@ -13,6 +13,14 @@ export interface Caller {
   readonly transitiveTags?: Readonly<Record<string, string | undefined>>;
 }
 
+export function sessionArnOf(
+  { partition, account }: Pick<Principal, 'partition' | 'account'>,
+  roleName: string,
+  sessionName: string,
+): string {
+  return `arn:${partition}:sts::${account}:assumed-role/${roleName}/${sessionName}`;
+}
+
 export function unknownKey(): AwsError {
   const message = 'The security token included in the request is invalid.';
   return new AwsError(403, 'InvalidClientTokenId', message);

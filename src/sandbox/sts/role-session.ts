@@ -5,7 +5,7 @@ import {
   type TrustResult,
 } from '../../aws/trust-policy/evaluate.js';
 import { type Account, arnOf, type Role } from './account.js';
-import type { Caller, Keyring } from './keyring.js';
+import { type Caller, type Keyring, sessionArnOf } from './keyring.js';
 import { AwsError, type Tree } from './protocol.js';
 
 export const HOUR_SECONDS = 3600;
@@ -63,9 +63,7 @@ export function startRoleSession(
       'The requested DurationSeconds exceeds the MaxSessionDuration set for this role.';
     throw new AwsError(400, 'ValidationError', message);
   }
-  const session = keyring.callerOf(
-    `arn:${account.partition}:sts::${account.account}:assumed-role/${role.name}/${sessionName}`,
-  );
+  const session = keyring.callerOf(sessionArnOf(account, role.name, sessionName));
   const credentials = keyring.startSession({ ...session, transitiveTags }, nowMs + seconds * 1000);
   return {
     Credentials: {

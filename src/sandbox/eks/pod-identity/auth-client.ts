@@ -2,6 +2,7 @@
 import { Sha256 } from '@smithy/core/checksum';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { Origin } from '../../../http/client/origin.js';
+import { sessionArnOf } from '../../sts/keyring.js';
 import { AwsError } from '../../sts/protocol.js';
 import type { Sts } from '../../sts/server.js';
 import { NODE_SESSION } from '../sample.js';
@@ -30,10 +31,7 @@ export async function assumeRoleForPodIdentity(
   { url, sts, region, clusterName }: AuthTarget,
   token: string,
 ): Promise<AuthReply> {
-  const { partition, account } = sts.account;
-  const credentials = sts.credentialsFor(
-    `arn:${partition}:sts::${account}:assumed-role/node/${NODE_SESSION}`,
-  );
+  const credentials = sts.credentialsFor(sessionArnOf(sts.account, 'node', NODE_SESSION));
   const endpoint = new URL(url);
   const request = {
     method: 'POST',

@@ -1,11 +1,11 @@
 // The calls of EKS on Pod Identity associations.
 import * as z from 'zod';
+import { operation } from '../../api/rest.js';
 import {
-  type Context,
   clientRequestToken,
+  type EksContext,
+  type EksOperations,
   find,
-  type Operation,
-  operation,
   page,
   paged,
   tags,
@@ -24,7 +24,7 @@ const optionalSettings = {
 const kubernetesName = (maxLength: number, pattern: RegExp) =>
   text.max(maxLength).regex(pattern, 'contains invalid characters');
 
-export const ASSOCIATION_OPERATIONS: Readonly<Record<string, Operation>> = {
+export const ASSOCIATION_OPERATIONS: EksOperations = {
   CreatePodIdentityAssociation: operation(
     `POST ${ALL}`,
     {
@@ -55,8 +55,7 @@ export const ASSOCIATION_OPERATIONS: Readonly<Record<string, Operation>> = {
         .all()
         .filter(({ namespace }) => namespace === (input.namespace ?? namespace))
         .filter(({ serviceAccount: name }) => name === (input.serviceAccount ?? name));
-      const { items, nextToken } = page(all, (it) => it.associationId, input, context);
-      return { associations: items.map(summaryOf), nextToken };
+      return page('associations', all.map(summaryOf), input, context, (it) => it.associationId);
     },
   ),
 
@@ -75,7 +74,10 @@ export const ASSOCIATION_OPERATIONS: Readonly<Record<string, Operation>> = {
   ),
 };
 
-function associationsOf({ clusterName }: { clusterName: string }, context: Context): Associations {
+function associationsOf(
+  { clusterName }: { clusterName: string },
+  context: EksContext,
+): Associations {
   return find(clusterName, context).cluster.associations;
 }
 
@@ -83,7 +85,7 @@ function shapeOf({ clientRequestToken: _, ...association }: PodIdentityAssociati
   return { association };
 }
 
-function summaryOf(association: PodIdentityAssociation): object {
+function summaryOf(association: PodIdentityAssociation) {
   const { clusterName, namespace, serviceAccount, associationArn, associationId, ownerArn } =
     association;
   return { clusterName, namespace, serviceAccount, associationArn, associationId, ownerArn };
