@@ -8,9 +8,9 @@ import { Origin } from '../http/client/origin.js';
 import { KubeClient } from '../kube/client.js';
 import { createCertificate, type KeyPair } from '../pki/certificate.js';
 import { Child, freePort } from './child.js';
+import { LOOPBACK } from './loopback.js';
 
 const WEEK_MS = 7 * 86_400_000;
-const LOOPBACK = '127.0.0.1';
 
 export interface ClusterOptions {
   /** An empty folder for keys, kubeconfigs and etcd's data. The caller removes it. */
@@ -59,19 +59,29 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     return join(dir, name);
   };
 
-  const { ca, serving, admin: adminPair, signer } = await createKeys();
+  const ca = await createCertificate({ commonName: 'sandbox-ca', isCa: true, lifetimeMs: WEEK_MS });
+  const issued = { issuer: ca, lifetimeMs: WEEK_MS };
+  const serving = await createCertificate({
+    ...issued,
+    commonName: 'kube-apiserver',
+    hosts: [LOOPBACK, 'localhost'],
+    usages: ['serverAuth'],
+  });
+  const adminPair = await createCertificate({
+    ...issued,
+    commonName: 'admin',
+    organizations: ['system:masters'],
+    usages: ['clientAuth'],
+  });
+  const signer = generateKeyPairSync('rsa', {
+    modulusLength: 2048,
+    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
+  });
+
+  const endpoint = { server: url, 'certificate-authority-data': btoa(ca.cert) };
   const writeKubeconfig = (name: string, user: object): string =>
-    save(
-      `${name}.kubeconfig`,
-      stringify({
-        apiVersion: 'v1',
-        kind: 'Config',
-        clusters: [{ name, cluster: { server: url, 'certificate-authority-data': btoa(ca.cert) } }],
-        users: [{ name, user }],
-        contexts: [{ name, context: { cluster: name, user: name } }],
-        'current-context': name,
-      }),
-    );
+    save(`${name}.kubeconfig`, kubeconfigOf(name, endpoint, [{ name, user }]));
   const files = {
     ca: save('ca.crt', ca.cert),
     cert: save('apiserver.crt', serving.cert),
@@ -144,39 +154,26 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   return { url, ca, files, admin, etcd, apiServer, writeKubeconfig, close };
 }
 
+/** One cluster, with a context for each user. The first is the current one. */
+export function kubeconfigOf(
+  clusterName: string,
+  cluster: object,
+  users: readonly { name: string; user: object }[],
+): string {
+  return stringify({
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: clusterName, cluster }],
+    users,
+    contexts: users.map(({ name }) => ({ name, context: { cluster: clusterName, user: name } })),
+    'current-context': users[0]?.name,
+  });
+}
+
 /** kube-apiserver lets only what follows its own version be changed. */
 function versionFlags(program: string, { versionSuffix, env }: ClusterOptions): string[] {
   if (!versionSuffix) return [];
   const version = /v[\d.]+/.exec(`${spawnSync(program, ['--version'], { env }).stdout}`);
   // A program that does not run is reported when it is started.
   return version ? [`--version=${version[0]}${versionSuffix}`] : [];
-}
-
-async function createKeys(): Promise<
-  Record<'ca' | 'serving' | 'admin', KeyPair> & {
-    signer: { publicKey: string; privateKey: string };
-  }
-> {
-  const ca = await createCertificate({ commonName: 'sandbox-ca', isCa: true, lifetimeMs: WEEK_MS });
-  const issued = { issuer: ca, lifetimeMs: WEEK_MS };
-  return {
-    ca,
-    serving: await createCertificate({
-      ...issued,
-      commonName: 'kube-apiserver',
-      hosts: [LOOPBACK, 'localhost'],
-      usages: ['serverAuth'],
-    }),
-    admin: await createCertificate({
-      ...issued,
-      commonName: 'admin',
-      organizations: ['system:masters'],
-      usages: ['clientAuth'],
-    }),
-    signer: generateKeyPairSync('rsa', {
-      modulusLength: 2048,
-      publicKeyEncoding: { type: 'spki', format: 'pem' },
-      privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
-    }),
-  };
 }

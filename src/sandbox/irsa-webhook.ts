@@ -11,6 +11,7 @@ import {
 import { annotationNames, SKIP_LABEL } from '../workload/irsa/annotations.js';
 import type { Pod } from '../workload/pod.js';
 import type { Cluster } from './cluster.js';
+import { LOOPBACK } from './loopback.js';
 
 const NAME = 'pod-identity-webhook';
 const NAMESPACE = '/api/v1/namespaces/default';
@@ -21,17 +22,16 @@ export async function attachIrsaWebhook(
   { admin, ca }: Pick<Cluster, 'admin' | 'ca'>,
   options: Partial<IrsaWebhookOptions> = {},
 ): Promise<IrsaWebhook> {
-  const address = '127.0.0.1';
   const certificate = await createCertificate({
     commonName: NAME,
-    hosts: [address],
+    hosts: [LOOPBACK],
     usages: ['serverAuth'],
     issuer: ca,
     lifetimeMs: 7 * 86_400_000,
   });
   const webhook = await startIrsaWebhook({
     client: admin,
-    address,
+    address: LOOPBACK,
     port: 0,
     certificate,
     namespace: 'default',

@@ -11,14 +11,14 @@ import { NO_TRUST, withGrant } from '../workload/setup/trust-edit.js';
 import type { Cluster } from './cluster.js';
 import type { Folder } from './folder.js';
 import { attachIrsaWebhook } from './irsa-webhook.js';
+import { LOOPBACK } from './loopback.js';
 import { type Account, arnOf } from './sts/account.js';
 
-const ADDRESS = '127.0.0.1';
-export const POD_ROLE = 'pod-reader';
+const POD_ROLE = 'pod-reader';
 const { audience } = DEFAULT_SETTINGS;
 
 export function issuerAt(port: number): string {
-  return `https://${ADDRESS}:${port}`;
+  return `https://${LOOPBACK}:${port}`;
 }
 
 /** Serves the issuer that the cluster was started with, and gives its new pods their roles. */
@@ -29,7 +29,7 @@ export async function serveIrsa(
   injection?: Partial<IrsaWebhookOptions>,
 ): Promise<void> {
   const keyPair = { certFile: cluster.files.cert, keyFile: cluster.files.key };
-  const listener = { address: ADDRESS, port, keyPair, logger: silentLogger };
+  const listener = { address: LOOPBACK, port, keyPair, logger: silentLogger };
   parts.own(await serveDiscovery({ cluster: cluster.admin, ...listener }));
   parts.own(await attachIrsaWebhook(cluster, injection));
 }

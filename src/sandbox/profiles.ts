@@ -5,7 +5,7 @@ import { shellQuote } from '../aws/credentials/shell-words.js';
 import type { AwsCredentials } from '../aws/identity.js';
 import { partitionById } from '../aws/partitions.js';
 import type { Env } from '../core/env.js';
-import type { Cluster } from './cluster.js';
+import { type Cluster, kubeconfigOf } from './cluster.js';
 import { type Account, arnOf } from './sts/account.js';
 
 export const CLUSTER_ID = 'sandbox';
@@ -108,9 +108,8 @@ export function kubeconfig(
   command: readonly string[],
   env: Env,
 ): string {
-  const names = profiles.map(({ name }) => name);
   const [program, ...args] = command;
-  const users = names.map((name) => {
+  const users = profiles.map(({ name }) => {
     const exec = {
       apiVersion: 'client.authentication.k8s.io/v1',
       interactiveMode: 'Never',
@@ -121,17 +120,8 @@ export function kubeconfig(
     return { name, user: { exec } };
   });
   const { context } = cluster.admin.connection;
-  return stringify({
-    apiVersion: 'v1',
-    kind: 'Config',
-    clusters: [{ name: clusterName, cluster: context.cluster }],
-    users: [...users, { name: ADMIN_CONTEXT, user: context.user }],
-    contexts: [...names, ADMIN_CONTEXT].map((name) => ({
-      name,
-      context: { cluster: clusterName, user: name },
-    })),
-    'current-context': names[0],
-  });
+  const admin = { name: ADMIN_CONTEXT, user: context.user };
+  return kubeconfigOf(clusterName, context.cluster, [...users, admin]);
 }
 
 /** For a POSIX shell to source. It hides the user's real credentials from that shell. */

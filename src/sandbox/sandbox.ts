@@ -13,6 +13,7 @@ import { type Eks, endpointsOf } from './eks/server.js';
 import { type SandboxEksOptions, signInAsEks } from './eks/sign-in.js';
 import { openFolder } from './folder.js';
 import { issuerAt, serveIrsa, trustCluster } from './irsa.js';
+import { LOOPBACK } from './loopback.js';
 import { envOfPod } from './pod-env.js';
 import {
   awsConfig,
@@ -26,7 +27,6 @@ import { type SignIn, type Surroundings, saveWebhookKubeconfig, signInByFile } f
 import { Keyring } from './sts/keyring.js';
 import { type Sts, type StsOptions, serveSts } from './sts/server.js';
 
-const ADDRESS = '127.0.0.1';
 /** `view` itself is empty until a controller fills it in, which happens only under `eks`. */
 const ROLE_BY_GROUP = { admin: 'cluster-admin', viewer: 'system:aggregate-to-view' };
 
@@ -104,7 +104,7 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
 
   const keyPair = await createCertificate({
     commonName: 'sandbox-webhook',
-    hosts: [ADDRESS],
+    hosts: [LOOPBACK],
     isCa: true,
     lifetimeMs: 7 * 86_400_000,
   });
@@ -119,7 +119,7 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
   const { eks, profiles, config } = signIn;
   const authenticator = parts.own(await createReviewChain(signIn.authenticator));
   const webhook = parts.own(
-    await startTokenReviewServer({ authenticator, address: ADDRESS, port: 0, keyPair, logger }),
+    await startTokenReviewServer({ authenticator, address: LOOPBACK, port: 0, keyPair, logger }),
   );
   const webhookKubeconfig = saveWebhookKubeconfig('webhook', webhook.port, surroundings);
 

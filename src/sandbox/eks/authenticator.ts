@@ -2,12 +2,10 @@
 // hidden creator, then an access entry, then aws-auth. It does not ask the evaluator, so that tests
 // can hold the evaluator to it.
 import { principalKey } from '../../access/model/identities.js';
-import type { TokenAuthenticator } from '../../authn/authenticator.js';
 import { detailsOf, userOf } from '../../authn/methods/aws-iam/user.js';
 import type { AwsIdentity } from '../../aws/identity.js';
-import type { TokenVerifier } from '../../aws-token/verify/verify.js';
 import { quote } from '../../core/quote.js';
-import { denied, type Refusal } from '../../core/verdict.js';
+import { type Authenticated, denied, type Refusal } from '../../core/verdict.js';
 import { type AwsAuthData, parseAwsAuth } from '../../mapping/formats/aws-auth.js';
 import { MappingIndex } from '../../mapping/lookup.js';
 import { type Mapped, mapIdentity } from '../../mapping/mapper.js';
@@ -18,45 +16,40 @@ import type { KubernetesNames } from './entry-rules.js';
 
 const CREATOR = { username: 'kubernetes-admin', kubernetesGroups: ['system:masters'] };
 
-interface Options {
-  readonly verify: TokenVerifier['verify'];
-  cluster(): EksCluster;
-  /** Reads the ConfigMap afresh, so that an edit applies to the next sign-in. */
-  readAwsAuth(): Promise<AwsAuthData | undefined>;
+/** Reads the ConfigMap afresh, so that an edit applies to the next sign-in. */
+export type AwsAuthReader = () => Promise<AwsAuthData | undefined>;
+
+export async function signInTo(
+  cluster: EksCluster,
+  identity: AwsIdentity,
+  readAwsAuth?: AwsAuthReader,
+): Promise<Authenticated | Refusal> {
+  const [via, mapped] = await mapIn(cluster, identity, readAwsAuth);
+  if (mapped.kind !== 'mapped') return mapped;
+  const user = userOf(identity, mapped, false);
+  return {
+    kind: 'authenticated',
+    method: 'aws-iam',
+    user: { ...user, extra: { ...user.extra, [SIGNED_IN]: [] } },
+    details: detailsOf(identity, via),
+  };
 }
 
-export function eksAuthenticator({ verify, cluster, readAwsAuth }: Options): TokenAuthenticator {
-  async function map(identity: AwsIdentity): Promise<[via: string, Mapped | Refusal]> {
-    const { mode, creator, entries } = cluster();
-    if (mode === 'CONFIG_MAP' && creator && principalKey(creator) === principalKey(identity.arn)) {
-      return ['creator', await mapBy([rowFor(identity, CREATOR)], identity)];
-    }
-    const entry = entries.enforcedFor(identity.userId);
-    if (entry) return ['access entry', await mapBy([rowFor(identity, entry)], identity)];
-    if (mode !== 'API') {
-      return ['aws-auth', await mapBy(parseAwsAuth(await readAwsAuth()).entries, identity)];
-    }
-    const message = `${quote(identity.canonicalArn)} has no access entry for its ID`;
-    return ['access entry', denied('identity-not-mapped', message)];
+async function mapIn(
+  { mode, creator, entries }: EksCluster,
+  identity: AwsIdentity,
+  readAwsAuth?: AwsAuthReader,
+): Promise<[via: string, Mapped | Refusal]> {
+  if (mode === 'CONFIG_MAP' && creator && principalKey(creator) === principalKey(identity.arn)) {
+    return ['creator', await mapBy([rowFor(identity, CREATOR)], identity)];
   }
-
-  return {
-    name: 'aws-iam',
-    async authenticateToken(token) {
-      const verified = await verify(token);
-      if (verified.kind !== 'verified') return verified;
-      const { identity } = verified;
-      const [via, mapped] = await map(identity);
-      if (mapped.kind !== 'mapped') return mapped;
-      const user = userOf(identity, mapped, false);
-      return {
-        kind: 'authenticated',
-        method: 'aws-iam',
-        user: { ...user, extra: { ...user.extra, [SIGNED_IN]: [] } },
-        details: detailsOf(identity, via),
-      };
-    },
-  };
+  const entry = entries.enforcedFor(identity.userId);
+  if (entry) return ['access entry', await mapBy([rowFor(identity, entry)], identity)];
+  if (mode !== 'API') {
+    return ['aws-auth', await mapBy(parseAwsAuth(await readAwsAuth?.()).entries, identity)];
+  }
+  const message = `${quote(identity.canonicalArn)} has no access entry for its ID`;
+  return ['access entry', denied('identity-not-mapped', message)];
 }
 
 function mapBy(rows: readonly Entry[], identity: AwsIdentity): Promise<Mapped | Refusal> {

@@ -55,6 +55,7 @@ export interface Update {
 
 export class EksCluster {
   readonly arn: string;
+  readonly name: string;
   readonly creator: string | undefined;
   readonly createdAt = new Date(Date.now() - 3_600_000);
   readonly entries: Entries;
@@ -77,6 +78,7 @@ export class EksCluster {
       throw new IamKubeError('usage', 'a cluster in the mode CONFIG_MAP has no access entries');
     }
     this.arn = arn;
+    this.name = arn.slice(arn.indexOf('/') + 1);
     this.creator = creator;
     this.iam = iam;
     this.#mode = authenticationMode;

@@ -30,15 +30,13 @@ export const paged = {
 };
 
 /** A caller sees the clusters of its own account, in the region that it signed for. */
-export function visibleTo({ fleet, caller: { principal }, region }: EksContext) {
+export function visibleTo({ fleet, caller: { principal }, region }: EksContext): ReturnType<Fleet> {
   const prefix = `arn:${principal.partition}:eks:${region}:${principal.account}:cluster/`;
-  return fleet()
-    .filter(({ cluster }) => cluster.arn.startsWith(prefix))
-    .map((it) => ({ ...it, name: it.cluster.arn.slice(prefix.length) }));
+  return fleet().filter(({ cluster }) => cluster.arn.startsWith(prefix));
 }
 
 export function find(name: string, context: EksContext): ReturnType<Fleet>[number] {
-  const found = visibleTo(context).find((it) => it.name === name);
+  const found = visibleTo(context).find(({ cluster }) => cluster.name === name);
   if (!found) throw eksError('ResourceNotFound', `No cluster found for name: ${name}.`);
   return found;
 }

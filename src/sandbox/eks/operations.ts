@@ -30,13 +30,13 @@ const ENTRY = `${ENTRIES}/{principalArn}`;
 
 export const OPERATIONS: EksOperations = {
   ListClusters: operation('GET /clusters', paged, (input, context) => {
-    const all = visibleTo(context).map(({ name }) => name);
+    const all = visibleTo(context).map(({ cluster }) => cluster.name);
     return page('clusters', all, input, context);
   }),
 
   DescribeCluster: operation('GET /clusters/{name}', { name: text }, ({ name }, context) => {
     const { cluster, controlPlane } = find(name, context);
-    return { cluster: clusterShape(name, cluster, controlPlane) };
+    return { cluster: clusterShape(cluster, controlPlane) };
   }),
 
   UpdateClusterConfig: operation(

@@ -1,7 +1,7 @@
 // Further accounts of the organization. Each has permission sets and clusters, and no IAM of its own.
 import { hash } from 'node:crypto';
 import { ACCESS_POLICIES, accessPolicyArn } from '../../access/model/policies.js';
-import { isAccountId, parseArn } from '../../aws/arn.js';
+import { isAccountId } from '../../aws/arn.js';
 import { partitionOfRegion } from '../../aws/partitions.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
@@ -43,10 +43,6 @@ export function clusterArnOf(
     throw new IamKubeError('usage', `${quote(name)} is not the name of an EKS cluster`);
   }
   return `arn:${partition}:eks:${region}:${account}:cluster/${name}`;
-}
-
-export function clusterNameOf({ arn }: EksCluster): string {
-  return parseArn(arn)?.resource.replace('cluster/', '') ?? '';
 }
 
 /** `directory` is that of the sandbox's own account, to which every foreign role exists. */

@@ -5,8 +5,6 @@ import { AGENT_ADDON } from '../../aws/pod-identity.js';
 import type { Env } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
-import { listen } from '../../http/server/listener.js';
-import { silentLogger } from '../../http/server/log.js';
 import { restService } from '../api/rest.js';
 import { type ApiCall, type ApiControls, apiHandler, bySignature } from '../api/server.js';
 import type { Service } from '../api/service.js';
@@ -15,6 +13,7 @@ import type { IamContext } from '../iam/operation.js';
 import { IAM_SERVICE } from '../iam/service.js';
 import { assignmentsIn } from '../identity-center/portal.js';
 import { type IdentityCenter, serveIdentityCenter } from '../identity-center/server.js';
+import { listenOnLoopback } from '../loopback.js';
 import { arnOf } from '../sts/account.js';
 import { CallLog } from '../sts/call-log.js';
 import { Keyring, sessionArnOf } from '../sts/keyring.js';
@@ -93,12 +92,18 @@ export async function startEks(options: EksOptions = {}): Promise<Eks> {
   }
 }
 
-/** `cluster` is for the webhooks, which enforce what the API has stored. */
+/** The clusters are for the webhooks, which enforce what the API has stored. */
+export interface ServedEks {
+  readonly eks: Eks;
+  cluster(): EksCluster;
+  otherClusters(): EksCluster[];
+}
+
 export async function serveEks(
   sts: Sts,
   keyring: Keyring,
   options: EksOptions,
-): Promise<{ eks: Eks; cluster(): EksCluster; otherClusters(): EksCluster[] }> {
+): Promise<ServedEks> {
   const { partition } = sts.account;
   const { clusterName = 'sandbox', region = partitionById(partition)?.defaultRegion ?? '' } =
     options;
@@ -128,7 +133,7 @@ export async function serveEks(
     }));
   const state = { fleet, iam: directory, keyring, now };
   const handler = apiHandler(controls, log, serviceOf, bySignature(controls, state));
-  const listener = await listen({ address: '127.0.0.1', port: 0, handler, logger: silentLogger });
+  const listener = await listenOnLoopback(handler);
   const allAssignments = () => [
     assignmentsIn(sts.account, 'sandbox'),
     ...others.map(({ assignment }) => assignment),

@@ -16,8 +16,8 @@ export interface ControlPlane {
   apiServer?: KubeClient;
 }
 
-export function clusterShape(name: string, cluster: EksCluster, plane: ControlPlane): object {
-  const { arn, createdAt } = cluster;
+export function clusterShape(cluster: EksCluster, plane: ControlPlane): object {
+  const { name, arn, createdAt } = cluster;
   const owner = parseArn(arn);
   return {
     name,

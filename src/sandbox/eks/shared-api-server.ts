@@ -5,46 +5,36 @@ import { parseArn } from '../../aws/arn.js';
 import { TOKEN_PREFIX } from '../../aws-token/format.js';
 import type { Keyring } from '../sts/keyring.js';
 import { AwsError } from '../sts/protocol.js';
-import { eksAuthenticator } from './authenticator.js';
+import { type AwsAuthReader, signInTo } from './authenticator.js';
 import { OTHER_CLUSTER } from './authorizer.js';
-import type { EksCluster } from './cluster.js';
-import { clusterNameOf } from './other-accounts.js';
-import type { Eks } from './server.js';
+import type { ServedEks } from './server.js';
 import { eksVerifier } from './verifier.js';
 
-interface Options {
-  readonly eks: Eks;
-  readonly keyring: Keyring;
-  otherClusters(): readonly EksCluster[];
-}
-
 /** Tries the clusters of the signer's own account, and then the sandbox's. */
-export function withOtherClusters(
-  own: TokenAuthenticator,
-  { eks, keyring, otherClusters }: Options,
-): TokenAuthenticator {
-  async function signInTo(cluster: EksCluster, token: string) {
-    const { verify, close } = eksVerifier({ ...eks, clusterName: clusterNameOf(cluster) });
-    try {
-      const options = { verify, cluster: () => cluster, readAwsAuth: async () => undefined };
-      return await eksAuthenticator(options).authenticateToken(token);
-    } finally {
-      await close();
-    }
-  }
-
+export function eksAuthenticator(
+  { eks, cluster, otherClusters }: ServedEks,
+  keyring: Keyring,
+  readAwsAuth: AwsAuthReader,
+): Required<TokenAuthenticator> {
+  const own = eksVerifier(eks);
   return {
-    name: own.name,
-    async authenticateToken(token, context) {
+    name: 'aws-iam',
+    async authenticateToken(token) {
       const account = signersAccount(token, keyring);
-      for (const cluster of otherClusters().filter((it) => parseArn(it.arn)?.account === account)) {
-        const verdict = await signInTo(cluster, token);
+      for (const other of otherClusters().filter((it) => parseArn(it.arn)?.account === account)) {
+        const { verify, close } = eksVerifier({ ...eks, clusterName: other.name });
+        const verified = await verify(token).finally(close);
+        if (verified.kind !== 'verified') continue;
+        const verdict = await signInTo(other, verified.identity);
         if (verdict.kind !== 'authenticated') continue;
-        const extra = { ...verdict.user.extra, [OTHER_CLUSTER]: [cluster.arn] };
+        const extra = { ...verdict.user.extra, [OTHER_CLUSTER]: [other.arn] };
         return { ...verdict, user: { ...verdict.user, extra } };
       }
-      return own.authenticateToken(token, context);
+      const verified = await own.verify(token);
+      if (verified.kind !== 'verified') return verified;
+      return signInTo(cluster(), verified.identity, readAwsAuth);
     },
+    close: own.close,
   };
 }
 

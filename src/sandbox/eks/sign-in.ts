@@ -1,15 +1,14 @@
 // Puts a real cluster behind the local EKS: both webhooks, aws-auth and the sample's objects.
 import { stringify } from 'yaml';
-import { listen } from '../../http/server/listener.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { ConfigMap } from '../../kube/types.js';
 import { AWS_AUTH, AWS_AUTH_PATH, type AwsAuthData } from '../../mapping/formats/aws-auth.js';
 import { aggregateClusterRoles } from '../aggregation.js';
+import { listenOnLoopback } from '../loopback.js';
 import { CLUSTER_ID, keySettings, profilesOf } from '../profiles.js';
 import { type SignIn, type Surroundings, saveWebhookKubeconfig } from '../sign-in.js';
 import { arnOf } from '../sts/account.js';
 import type { Keyring } from '../sts/keyring.js';
-import { eksAuthenticator } from './authenticator.js';
 import { eksAuthorizer } from './authorizer.js';
 import type { AccessSeed } from './cluster.js';
 import type { OtherAccount } from './other-accounts.js';
@@ -22,8 +21,7 @@ import {
   startingAwsAuth,
 } from './sample.js';
 import { serveEks } from './server.js';
-import { withOtherClusters } from './shared-api-server.js';
-import { eksVerifier } from './verifier.js';
+import { eksAuthenticator } from './shared-api-server.js';
 
 const WEEK_MS = 7 * 86_400_000;
 
@@ -51,12 +49,13 @@ export async function signInAsEks(
   const [creator] = account.users.map((user) => arnOf(account, 'user', user));
   const { awsAuth: data = startingAwsAuth(isSample ? undefined : account) } = options;
   const awsAuth = { apiVersion: 'v1', kind: 'ConfigMap', metadata: AWS_AUTH, data };
-  const { eks, cluster, otherClusters } = await serveEks(sts, keyring, {
+  const served = await serveEks(sts, keyring, {
     creator,
     otherAccounts: isSample ? SAMPLE_OTHER_ACCOUNTS : [],
     ...options,
     clusterName: CLUSTER_ID,
   });
+  const { eks, cluster, otherClusters } = served;
   parts.own(eks);
 
   const profiles = profilesOf(account, SESSION_NAMES);
@@ -66,22 +65,15 @@ export async function signInAsEks(
   }
 
   let admin: KubeClient | undefined;
-  const { verify } = parts.own(eksVerifier(eks));
   const readAwsAuth = async () => (await admin?.get<ConfigMap>(AWS_AUTH_PATH))?.data;
   const handler = eksAuthorizer(cluster, otherClusters);
-  const authorizer = parts.own(
-    await listen({ address: '127.0.0.1', port: 0, keyPair, handler, logger }),
-  );
+  const authorizer = parts.own(await listenOnLoopback(handler, { keyPair, logger }));
   const kubeconfig = saveWebhookKubeconfig('authorizer', authorizer.port, surroundings);
 
   return {
     eks,
     profiles,
-    authenticator: withOtherClusters(eksAuthenticator({ verify, cluster, readAwsAuth }), {
-      eks,
-      keyring,
-      otherClusters,
-    }),
+    authenticator: parts.own(eksAuthenticator(served, keyring, readAwsAuth)),
     config: folder.save('aws-auth.yaml', stringify(awsAuth)),
     injection: eksInjection(eks, cluster),
     clusterOptions: {

@@ -7,6 +7,7 @@ import {
   type TrustResult,
 } from '../../aws/trust-policy/evaluate.js';
 import { type Condition, readTrustPolicy, type TrustPolicy } from '../../aws/trust-policy/parse.js';
+import { parseJsonObject } from '../../core/json.js';
 import { iamError } from './errors.js';
 
 const RESOURCE_KEY = 'the resource';
@@ -41,12 +42,8 @@ const policySchema = z.looseObject({ Statement: oneOrMany(statementSchema) });
 export function parsePermissionPolicy(text: string): PermissionPolicy {
   const malformed = (message: string) =>
     iamError('MalformedPolicyDocument', `Syntax errors in policy: ${message}`);
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    throw malformed('it is not JSON');
-  }
+  const json = parseJsonObject(text);
+  if (!json) throw malformed('it is not a JSON object');
   const { data, error } = policySchema.safeParse(json);
   if (!data) throw malformed(`${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
 

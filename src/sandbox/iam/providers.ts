@@ -26,11 +26,7 @@ export const PROVIDER_OPERATIONS: IamOperations = {
         throw iamError('InvalidInput', 'The URL must begin with https:// and have no query.');
       }
       const OpenIDConnectProviderArn = providerArnOf(account, url);
-      if (
-        account.oidcProviders.some(
-          (it) => providerArnOf(account, it.url) === OpenIDConnectProviderArn,
-        )
-      ) {
+      if (providerAt(OpenIDConnectProviderArn, account)) {
         throw iamError('EntityAlreadyExists', `Provider with url ${url} already exists.`);
       }
       const provider = withinQuotas({
@@ -90,8 +86,12 @@ export const PROVIDER_OPERATIONS: IamOperations = {
   }),
 };
 
+function providerAt(arn: string, account: Account): Provider | undefined {
+  return account.oidcProviders.find(({ url }) => providerArnOf(account, url) === arn);
+}
+
 function find({ OpenIDConnectProviderArn: wanted }: Named, account: Account): Provider {
-  const provider = account.oidcProviders.find(({ url }) => providerArnOf(account, url) === wanted);
+  const provider = providerAt(wanted, account);
   if (provider) return provider;
   throw iamError('NoSuchEntity', `OpenIDConnect Provider not found for arn ${wanted}`);
 }

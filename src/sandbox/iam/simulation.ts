@@ -1,5 +1,6 @@
 // IAM's policy simulator, for roles. It knows no resource policies and no organization.
 import * as z from 'zod';
+import type { InputOf } from '../api/service.js';
 import type { Tree } from '../sts/protocol.js';
 import { iamError } from './errors.js';
 import {
@@ -39,7 +40,7 @@ const question = {
   ),
   ...paged,
 };
-type Question = z.output<z.ZodObject<typeof question>>;
+type Question = InputOf<typeof question>;
 
 export const SIMULATION_OPERATIONS: IamOperations = {
   SimulatePrincipalPolicy: operation({ ...question, PolicySourceArn: arn }, (input, context) => {

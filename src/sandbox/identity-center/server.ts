@@ -1,9 +1,8 @@
 import { partitionOfRegion } from '../../aws/partitions.js';
 import type { Env } from '../../core/env.js';
 import { type Handler, pathOf } from '../../http/server/http.js';
-import { listen } from '../../http/server/listener.js';
-import { silentLogger } from '../../http/server/log.js';
 import { type ApiCall, type ApiControls, apiHandler } from '../api/server.js';
+import { listenOnLoopback } from '../loopback.js';
 import { CallLog } from '../sts/call-log.js';
 import type { Keyring } from '../sts/keyring.js';
 import { decide, requestAuthorization } from './consent.js';
@@ -77,7 +76,7 @@ export async function serveIdentityCenter(options: IdentityCenterOptions): Promi
     if (callback) await (await fetch(callback, { redirect: 'manual' })).arrayBuffer();
   }
 
-  const listener = await listen({ address: '127.0.0.1', port: 0, handler, logger: silentLogger });
+  const listener = await listenOnLoopback(handler);
   const center: IdentityCenter = {
     url: listener.url,
     startUrl: START_URL,

@@ -35,15 +35,10 @@ export function sendResult(
   result: Tree | undefined,
   namespace = STS_NAMESPACE,
 ): void {
-  const RequestId = randomUUID();
-  const root = `${action}Response`;
-  const tree = { [`${action}Result`]: result, ResponseMetadata: { RequestId } };
-  sendDocument(request, response, 200, RequestId, {
-    root,
-    namespace,
-    tree,
-    json: { [root]: tree },
-  });
+  sendDocument(request, response, 200, `${action}Response`, namespace, (RequestId) => ({
+    [`${action}Result`]: result,
+    ResponseMetadata: { RequestId },
+  }));
 }
 
 export function sendError(
@@ -52,36 +47,31 @@ export function sendError(
   error: AwsError,
   namespace = STS_NAMESPACE,
 ): void {
-  const RequestId = randomUUID();
   const Type = error.status < 500 ? 'Sender' : 'Receiver';
-  const tree = { Error: { Type, Code: error.code, Message: error.message }, RequestId };
-  // In JSON, errors have no outer element.
-  sendDocument(request, response, error.status, RequestId, {
-    root: 'ErrorResponse',
-    namespace,
-    tree,
-    json: tree,
-  });
+  sendDocument(request, response, error.status, 'ErrorResponse', namespace, (RequestId) => ({
+    Error: { Type, Code: error.code, Message: error.message },
+    RequestId,
+  }));
 }
 
 function sendDocument(
   request: Request,
   response: Response,
   status: number,
-  requestId: string,
-  { root, namespace, tree, json }: { root: string; namespace: string; tree: Tree; json: Tree },
+  root: string,
+  namespace: string,
+  treeOf: (requestId: string) => Tree,
 ): void {
+  const requestId = randomUUID();
+  const tree = treeOf(requestId);
   const headers = { 'x-amzn-requestid': requestId };
   if (request.headers.accept === 'application/json') {
+    // In JSON, errors have no outer element.
+    const json = status === 200 ? { [root]: tree } : tree;
     send(response, status, 'application/json', JSON.stringify(json, epochSeconds), headers);
   } else {
-    send(
-      response,
-      status,
-      'text/xml',
-      `<${root} xmlns="${namespace}">${xml(tree)}</${root}>\n`,
-      headers,
-    );
+    const body = `<${root} xmlns="${namespace}">${xml(tree)}</${root}>\n`;
+    send(response, status, 'text/xml', body, headers);
   }
 }
 

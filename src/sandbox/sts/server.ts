@@ -2,9 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AwsCredentials } from '../../aws/identity.js';
 import type { TrustResult } from '../../aws/trust-policy/evaluate.js';
 import { type Request, type Response, readBody } from '../../http/server/http.js';
-import { listen } from '../../http/server/listener.js';
-import { silentLogger } from '../../http/server/log.js';
 import type { KeyPair } from '../../pki/certificate.js';
+import { listenOnLoopback } from '../loopback.js';
 import { type Account, arnOf, parseAccount } from './account.js';
 import { assumeRole } from './assume-role.js';
 import { CallLog } from './call-log.js';
@@ -131,15 +130,7 @@ export async function serveSts(keyring: Keyring, options: StsOptions): Promise<S
     }
   }
 
-  const address = '127.0.0.1';
-  const listener = await listen({
-    address,
-    port,
-    keyPair,
-    http2: false,
-    handler,
-    logger: silentLogger,
-  });
+  const listener = await listenOnLoopback(handler, { port, keyPair, http2: false });
   const sts: Sts = {
     url: listener.url,
     account,

@@ -5,8 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { parseArn } from '../../../aws/arn.js';
 import { messageOf } from '../../../core/error.js';
 import { pathOf, type Request, sendJson, sendText } from '../../../http/server/http.js';
-import { listen } from '../../../http/server/listener.js';
-import { silentLogger } from '../../../http/server/log.js';
+import { listenOnLoopback } from '../../loopback.js';
 import { AwsError } from '../../sts/protocol.js';
 import type { AuthReply } from './auth-client.js';
 
@@ -42,20 +41,14 @@ export async function serveAgent({ assumeRole, isInstalled, now }: AgentOptions)
     return reply;
   }
 
-  const listener = await listen({
-    address: '127.0.0.1',
-    port: 0,
-    http2: false,
-    logger: silentLogger,
-    async handler(request, response) {
-      // A node without the agent gives no answer at all.
-      if (!isInstalled()) return void request.socket.destroy();
-      try {
-        sendJson(response, 200, containerCredentials(await replyFor(tokenOf(request, now()))));
-      } catch (error) {
-        sendText(response, error instanceof AwsError ? error.status : 500, `${messageOf(error)}\n`);
-      }
-    },
+  const listener = await listenOnLoopback(async (request, response) => {
+    // A node without the agent gives no answer at all.
+    if (!isInstalled()) return void request.socket.destroy();
+    try {
+      sendJson(response, 200, containerCredentials(await replyFor(tokenOf(request, now()))));
+    } catch (error) {
+      sendText(response, error instanceof AwsError ? error.status : 500, `${messageOf(error)}\n`);
+    }
   });
   return { url: listener.url + PATH, restart: () => cache.clear(), close: () => listener.close(0) };
 }
