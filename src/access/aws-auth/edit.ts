@@ -36,6 +36,10 @@ export interface Edit {
   readonly pieces: readonly string[];
 }
 
+type SectionEdit = TextEdit & { readonly section: Section };
+/** What the parser makes of one item. One that can never match has a subject, but no entry. */
+type ReadItem = { entry?: Entry; subject?: string; fault: string };
+
 /** Plans an edit of whatever the data is now. It runs again when someone else edits first. */
 export interface Planner {
   (data: AwsAuthData): Edit;
@@ -45,13 +49,10 @@ export interface Planner {
 
 /** Throws at once, as wrong usage, if the item could never match. */
 export function planAddition(item: Exclude<Item, { section: 'mapAccounts' }>): Planner {
-  const { section, value } = item;
-  const { entry, fault } = readItem(section, treeOf(value));
-  if (!entry) throw new IamKubeError('usage', fault);
-
+  const entry = entryOf(item);
   const plan = (data: AwsAuthData): Edit => {
     const before = parseAwsAuth(data);
-    refuseIfBroken(before, section);
+    refuseIfBroken(before, item.section);
     // An entry with a path is dead on EKS, and adding the pathless one is the cure.
     const duplicate = before.entries.findLast(
       (other) => other.key === entry.key && (other.match === 'sso' || !other.upstreamFault),
@@ -70,34 +71,23 @@ export function planRemoval({ section, value }: Item): Planner {
   const target = readItem(section, treeOf(value));
   if (!target.subject) throw new IamKubeError('usage', target.fault);
   const written = target.subject.toLowerCase();
+  const isTarget = ({ entry, subject }: ReadItem): boolean =>
+    entry ? entry.key === target.entry?.key : subject?.toLowerCase() === written;
 
   const plan = (data: AwsAuthData): Edit => {
     const before = parseAwsAuth(data);
-    const changed: Record<string, string> = {};
-    let pieces: string[] = [];
+    const edits: SectionEdit[] = [];
     for (const name of SECTIONS) {
       if ((name === 'mapAccounts') !== (section === 'mapAccounts')) continue;
       const text = data[name] ?? '';
       if (name === section || text.toLowerCase().includes(written)) refuseIfBroken(before, name);
-      if (name in before.broken) continue;
-
-      const positions = itemsOfSection(text).flatMap((node, position) => {
-        const { entry, subject } = readItem(name, node);
-        const matches = entry
-          ? entry.key === target.entry?.key
-          : subject?.toLowerCase() === written;
-        return matches ? [position] : [];
-      });
-      if (positions.length === 0) continue;
-      const edit = removeItems(text, new Set(positions));
-      changed[name] = edit.text;
-      pieces = pieces.concat(edit.pieces);
+      if (!(name in before.broken)) edits.push(...cutItems(name, text, isTarget));
     }
-    if (pieces.length === 0) {
+    if (edits.every(({ pieces }) => pieces.length === 0)) {
       throw new IamKubeError('entry-not-found', `${quote(target.subject ?? '')} has no entry`);
     }
     const expected = before.entries.filter(({ key }) => key !== target.entry?.key);
-    return checked(data, changed, pieces, before, expected);
+    return checked(data, edits, before, expected);
   };
   return Object.assign(plan, { subject: target.subject });
 }
@@ -110,38 +100,41 @@ export function editRows(
 ): Edit {
   const before = parseAwsAuth(data);
   const expected = before.entries.filter(({ key }) => !keys.has(key));
-  const changed: Record<string, string> = {};
-  let pieces: string[] = [];
+  const edits: SectionEdit[] = [];
   for (const section of SECTIONS) {
-    const record = (edit: TextEdit): void => {
-      changed[section] = edit.text;
-      pieces = pieces.concat(edit.pieces);
-    };
     const text = data[section] ?? '';
-    if (before.entries.some((it) => it.section === section && keys.has(it.key))) {
-      const positions = itemsOfSection(text).flatMap((node, position) =>
-        keys.has(readItem(section, node).entry?.key ?? '') ? [position] : [],
-      );
-      record(removeItems(text, new Set(positions)));
-    }
-    const values = items.filter((it) => it.section === section).map(({ value }) => value);
-    if (values.length === 0) continue;
+    const hasKey = before.entries.some((it) => it.section === section && keys.has(it.key));
+    const cuts = hasKey ? cutItems(section, text, ({ entry }) => keys.has(entry?.key ?? '')) : [];
+    edits.push(...cuts);
+    const added = items.filter((it) => it.section === section);
+    if (added.length === 0) continue;
     refuseIfBroken(before, section);
-    for (const value of values) {
-      const { entry, fault } = readItem(section, treeOf(value));
-      if (!entry) throw new IamKubeError('usage', fault);
-      expected.push(entry);
-    }
-    record(appendItems(changed[section] ?? text, values));
+    for (const item of added) expected.push(entryOf(item));
+    const values = added.map(({ value }) => value);
+    edits.push({ section, ...appendItems(cuts[0]?.text ?? text, values) });
   }
-  return checked(data, changed, pieces, before, expected);
+  return checked(data, edits, before, expected);
 }
 
-/** What the parser makes of one item. One that can never match has a subject, but no entry. */
-function readItem(
+/** No edit if no item is to go. */
+function cutItems(
   section: Section,
-  node: Node,
-): { entry?: Entry; subject?: string; fault: string } {
+  text: string,
+  isCut: (item: ReadItem) => boolean,
+): SectionEdit[] {
+  const positions = itemsOfSection(text).flatMap((node, position) =>
+    isCut(readItem(section, node)) ? [position] : [],
+  );
+  return positions.length > 0 ? [{ section, ...removeItems(text, new Set(positions)) }] : [];
+}
+
+function entryOf({ section, value }: Item): Entry {
+  const { entry, fault } = readItem(section, treeOf(value));
+  if (!entry) throw new IamKubeError('usage', fault);
+  return entry;
+}
+
+function readItem(section: Section, node: Node): ReadItem {
   const { entries, findings } = parseItem(section, node);
   const [entry] = entries;
   const finding = findings.find(({ severity }) => severity === 'error');
@@ -156,11 +149,11 @@ function refuseIfBroken(mappings: Mappings, section: Section): void {
 
 function checked(
   data: AwsAuthData,
-  changed: AwsAuthData,
-  pieces: readonly string[],
+  edits: readonly SectionEdit[],
   before: Mappings,
   expected: readonly Entry[],
 ): Edit {
+  const changed = Object.fromEntries(edits.map(({ section, text }) => [section, text]));
   const after = parseAwsAuth({ ...data, ...changed });
   const meaning = (entries: readonly Entry[]): unknown =>
     SECTIONS.map((name) =>
@@ -173,5 +166,5 @@ function checked(
     const message = 'this list cannot be edited without changing other entries; use kubectl edit';
     throw new IamKubeError('edit-unsafe', message);
   }
-  return { data: changed, before, after, pieces };
+  return { data: changed, before, after, pieces: edits.flatMap(({ pieces }) => pieces) };
 }

@@ -44,7 +44,7 @@ export interface MigrationPlan extends AccessPlan {
   readonly stages: Readonly<Record<Stage, readonly PlannedChange[]>>;
   readonly kept: readonly KeptRow[];
   /** Why the stages before `close` would change someone's rights. No flag overrides it. */
-  readonly fault: Reason | undefined;
+  readonly fault: IamKubeError | undefined;
   /** Why `close` may not be made. */
   readonly blockers: readonly string[];
 }
@@ -122,9 +122,9 @@ export function withoutDead(changes: AccessChange[], kept: readonly KeptRow[]): 
   return changes.filter(({ before, after }) => after || !dead.has(before?.via ?? ''));
 }
 
-export function rightsChanged(tense: string, changes: readonly AccessChange[]): Reason {
+export function rightsChanged(tense: string, changes: readonly AccessChange[]): IamKubeError {
   const names = changes.map(({ principal }) => principal).join(', ');
-  return { code: 'migration-changes-rights', message: `the access of ${names} ${tense}` };
+  return new IamKubeError('migration-changes-rights', `the access of ${names} ${tense}`);
 }
 
 /** A row of another account is judged without IAM, and the creator is unknown in any case. */
@@ -196,7 +196,10 @@ function withoutNewPolicies(entered: AccessPicture, read: AccessPicture): Access
   return { ...entered, accessEntries };
 }
 
-function faultOf(before: AccessEvaluator, steps: readonly AccessPicture[]): Reason | undefined {
+function faultOf(
+  before: AccessEvaluator,
+  steps: readonly AccessPicture[],
+): IamKubeError | undefined {
   for (const step of steps) {
     const changes = differenceOf(before, new AccessEvaluator(step));
     if (changes.length > 0) return rightsChanged('would change on the way', changes);
@@ -225,9 +228,10 @@ function blockersOf(
 /** EKS makes entries for managed node groups and Fargate profiles, and those hide their rows. */
 function nodeHazards(before: AccessEvaluator, kept: readonly KeptRow[]): Reason[] {
   return kept
-    .filter(({ isLive, subject = '' }) => {
-      return isLive && before.identityOf(subject)?.groups.includes('system:nodes');
-    })
+    .filter(
+      ({ isLive, subject = '' }) =>
+        isLive && before.identityOf(subject)?.groups.includes('system:nodes'),
+    )
     .map(({ subject }) => ({
       code: 'row-rights-lost',
       message: `if a managed node group or Fargate profile uses ${subject}, EKS replaces its row with an entry that has other groups`,

@@ -33,7 +33,7 @@ export interface RunOptions {
 }
 
 export function refuseUnsafe({ fault, blockers }: MigrationPlan): void {
-  if (fault) throw new IamKubeError(fault.code, fault.message);
+  if (fault) throw fault;
   if (blockers.length === 0) return;
   throw new IamKubeError('migration-not-clean', `no step to the mode API: ${blockers.join('; ')}`);
 }
@@ -125,8 +125,7 @@ function dataOf({ before }: MigrationPlan): unknown {
 }
 
 function changed(changes: readonly AccessChange[]): IamKubeError {
-  const { code, message } = rightsChanged('has changed since the plan was made', changes);
-  return new IamKubeError(code, message);
+  return rightsChanged('has changed since the plan was made', changes);
 }
 
 function outdated(what: string): IamKubeError {

@@ -27,7 +27,8 @@ export const NODE_GRANT: Grant = { kind: 'node', via: 'the Node authorizer', rul
 const PLACEHOLDER = new RegExp(`\\{\\{(?:${PLACEHOLDERS.join('|')})\\}\\}`);
 
 export class Grants {
-  readonly #bySubject = new Map<string, Grant[]>();
+  /** By `User:NAME` or `Group:NAME`. A ServiceAccount is there as its user. */
+  readonly bySubject = new Map<string, Grant[]>();
   /** A template finds its subjects by its fixed start. */
   readonly #subjects: PrefixIndex;
 
@@ -47,17 +48,12 @@ export class Grants {
       const via = describeBinding(binding);
       const grant: Grant = { kind: 'binding', via, rules, namespace, role: roleRef };
       for (const subject of new Set(subjects?.map((it) => subjectKey(it, namespace)))) {
-        const held = this.#bySubject.get(subject);
+        const held = this.bySubject.get(subject);
         if (held) held.push(grant);
-        else this.#bySubject.set(subject, [grant]);
+        else this.bySubject.set(subject, [grant]);
       }
     }
-    this.#subjects = new PrefixIndex(this.#bySubject.keys());
-  }
-
-  /** By `User:NAME` or `Group:NAME`. A ServiceAccount is there as its user. */
-  get bySubject(): ReadonlyMap<string, readonly Grant[]> {
-    return this.#bySubject;
+    this.#subjects = new PrefixIndex(this.bySubject.keys());
   }
 
   /** The caller adds `system:authenticated` to the groups of someone who has signed in. */
@@ -85,12 +81,12 @@ export class Grants {
 
   #boundTo(subject: string): readonly Grant[] {
     const [start = '', ...rest] = subject.split(PLACEHOLDER);
-    if (rest.length === 0) return this.#bySubject.get(subject) ?? [];
+    if (rest.length === 0) return this.bySubject.get(subject) ?? [];
     const grants: Grant[] = [];
     for (const name of this.#subjects.startingWith(start)) {
       if (!canExpandTo(subject, name)) continue;
       const onlyAs = name.slice(name.indexOf(':') + 1);
-      grants.push(...(this.#bySubject.get(name) ?? []).map((grant) => ({ ...grant, onlyAs })));
+      grants.push(...(this.bySubject.get(name) ?? []).map((grant) => ({ ...grant, onlyAs })));
     }
     return grants;
   }

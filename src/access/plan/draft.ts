@@ -1,5 +1,6 @@
 // The changes that a command wants, each beside the picture that it would leave.
 import { IamKubeError } from '../../core/error.js';
+import { groupBy } from '../../core/group-by.js';
 import type { PlannedChange } from '../../core/plan.js';
 import type { Reason } from '../../core/verdict.js';
 import type { Role, RoleBinding } from '../../kube/rbac.js';
@@ -34,7 +35,7 @@ export class Draft {
   readonly bindings: RoleBinding[];
   /** The entries of IAMIdentityMapping objects. */
   objects: readonly Entry[];
-  readonly #entriesByKey = new Map<string, AccessEntry[]>();
+  readonly #entriesByKey: ReadonlyMap<string, readonly AccessEntry[]>;
 
   constructor(target: AccessTarget, picture: AccessPicture) {
     this.target = target;
@@ -43,10 +44,7 @@ export class Draft {
     this.roles = [...picture.roles];
     this.bindings = [...picture.bindings];
     this.objects = picture.mappings.find(({ mode }) => mode === 'CRD')?.entries ?? [];
-    for (const entry of picture.accessEntries) {
-      const { principalArn } = entry;
-      this.#entriesByKey.set(principalKey(principalArn), [...this.entriesOf(principalArn), entry]);
-    }
+    this.#entriesByKey = groupBy(picture.accessEntries, (it) => principalKey(it.principalArn));
   }
 
   get mode(): AccessPicture['cluster']['authenticationMode'] {

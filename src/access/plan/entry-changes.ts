@@ -10,6 +10,7 @@ import {
 import { parseArn, parsePrincipal } from '../../aws/arn.js';
 import { awsCodeOf } from '../../aws/iam-client.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
+import type { Identity } from '../model/identities.js';
 import type { AccessEntry, AssociatedPolicy } from '../model/picture.js';
 import { describePolicy } from '../model/policies.js';
 import type { EksApi } from '../read/entries.js';
@@ -105,13 +106,7 @@ export function deleteEntry(draft: Draft, entry: AccessEntry): void {
   });
 }
 
-export function describeUser({
-  username,
-  groups,
-}: {
-  username: string;
-  groups: readonly string[];
-}): string {
+export function describeUser({ username, groups }: Identity): string {
   return `as ${username}${groups.length > 0 ? `, in ${groups.join(', ')}` : ''}`;
 }
 

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-eks';
 import type { EksCluster } from '../../aws/eks.js';
 import { present } from '../../aws/eks-client.js';
-import { awsCodeOf } from '../../aws/iam-client.js';
+import { unlessGone } from '../../aws/pod-identity.js';
 import type { AccessEntry, AssociatedPolicy, AuthenticationMode } from '../model/picture.js';
 import type { Gaps } from './gaps.js';
 
@@ -40,44 +40,32 @@ export async function readEntries(
 ): Promise<AccessEntry[]> {
   const part = 'access-entries';
   const principals = (await gaps.attempt({ part }, listEntryPrincipals(eks))) ?? [];
-  const entries = await Promise.all(
-    principals
-      .filter(only)
-      .map((principalArn) => gaps.attempt({ part, principalArn }, readEntry(eks, principalArn))),
-  );
+  // An entry that was deleted since it was listed leaves no gap.
+  const read = (principalArn: string): Promise<AccessEntry | undefined> =>
+    gaps.attempt({ part, principalArn }, unlessGone(readEntry(eks, principalArn)));
+  const entries = await Promise.all(principals.filter(only).map(read));
   return entries.filter((entry) => entry !== undefined);
 }
 
-/** Undefined for an entry that was deleted since it was listed. */
-async function readEntry(
-  { cluster, client }: EksApi,
-  principalArn: string,
-): Promise<AccessEntry | undefined> {
+async function readEntry({ cluster, client }: EksApi, principalArn: string): Promise<AccessEntry> {
   const input = { clusterName: cluster.name, principalArn };
-  try {
-    const reply = await client.send(new DescribeAccessEntryCommand(input));
-    const entry = present(reply.accessEntry, 'the entry');
-    const policies: AssociatedPolicy[] = [];
-    for await (const page of paginateListAssociatedAccessPolicies({ client }, { ...input })) {
-      for (const { policyArn = '', accessScope } of present(
-        page.associatedAccessPolicies,
-        'the policies',
-      )) {
-        const isScoped = accessScope?.type === 'namespace';
-        policies.push({ policyArn, ...(isScoped && { namespaces: accessScope.namespaces ?? [] }) });
-      }
+  const reply = await client.send(new DescribeAccessEntryCommand(input));
+  const entry = present(reply.accessEntry, 'the entry');
+  const policies: AssociatedPolicy[] = [];
+  for await (const page of paginateListAssociatedAccessPolicies({ client }, { ...input })) {
+    const listed = present(page.associatedAccessPolicies, 'the policies');
+    for (const { policyArn = '', accessScope } of listed) {
+      const isScoped = accessScope?.type === 'namespace';
+      policies.push({ policyArn, ...(isScoped && { namespaces: accessScope.namespaces ?? [] }) });
     }
-    return {
-      principalArn,
-      type: entry.type ?? 'STANDARD',
-      username: entry.username ?? '',
-      groups: entry.kubernetesGroups ?? [],
-      policies,
-      createdAt: entry.createdAt?.toISOString(),
-      tags: entry.tags,
-    };
-  } catch (error) {
-    if (awsCodeOf(error) === 'ResourceNotFound') return undefined;
-    throw error;
   }
+  return {
+    principalArn,
+    type: entry.type ?? 'STANDARD',
+    username: entry.username ?? '',
+    groups: entry.kubernetesGroups ?? [],
+    policies,
+    createdAt: entry.createdAt?.toISOString(),
+    tags: entry.tags,
+  };
 }

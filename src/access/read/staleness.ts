@@ -2,7 +2,7 @@
 // principal is gone, or is newer than its entry.
 import type { IAMClient } from '@aws-sdk/client-iam';
 import { parsePrincipal } from '../../aws/arn.js';
-import { type PrincipalType, principalFinder } from '../../aws/iam-principals.js';
+import { type IamPrincipal, principalFinder } from '../../aws/iam-principals.js';
 import type { AccessEntry } from '../model/picture.js';
 import type { Gaps } from './gaps.js';
 
@@ -13,20 +13,6 @@ export function withStaleness(
   gaps: Gaps,
 ): Promise<AccessEntry[]> {
   const find = principalFinder(iam, entries.length);
-
-  async function stalenessOf(
-    entry: AccessEntry,
-    type: PrincipalType,
-    name: string,
-  ): Promise<AccessEntry> {
-    const { principalArn, createdAt = '' } = entry;
-    const found = await find(type, name);
-    if (!found) return { ...entry, stale: 'principal-deleted' };
-    const isNewer = (found.createdAt?.getTime() ?? 0) > Date.parse(createdAt);
-    const hasMoved = found.arn.toLowerCase() !== principalArn.toLowerCase();
-    return isNewer || hasMoved ? { ...entry, stale: 'principal-recreated' } : entry;
-  }
-
   return Promise.all(
     entries.map(async (entry) => {
       const { principalArn } = entry;
@@ -34,12 +20,18 @@ export function withStaleness(
       const principal = parsePrincipal(principalArn);
       if (principal?.type !== 'role' && principal?.type !== 'user') return entry;
       if (principal.account === account) {
-        return (
-          (await gaps.attempt(where, stalenessOf(entry, principal.type, principal.name))) ?? entry
-        );
+        const marked = find(principal.type, principal.name).then((it) => markIfStale(entry, it));
+        return (await gaps.attempt(where, marked)) ?? entry;
       }
       gaps.all.push({ ...where, message: 'IAM cannot be asked about another account' });
       return entry;
     }),
   );
+}
+
+function markIfStale(entry: AccessEntry, found: IamPrincipal | undefined): AccessEntry {
+  if (!found) return { ...entry, stale: 'principal-deleted' };
+  const isNewer = (found.createdAt?.getTime() ?? 0) > Date.parse(entry.createdAt ?? '');
+  const hasMoved = found.arn.toLowerCase() !== entry.principalArn.toLowerCase();
+  return isNewer || hasMoved ? { ...entry, stale: 'principal-recreated' } : entry;
 }

@@ -1,7 +1,7 @@
 // Trust: what the API server, EKS and IAM answer. Reads what gives a cluster's pods their AWS roles,
 // and never a Secret. As in the picture, a call that fails leaves a gap and never an empty list.
 import { listTrustDocuments } from '../../aws/iam.js';
-import { readAssociations } from '../../aws/pod-identity.js';
+import { type Association, readAssociations } from '../../aws/pod-identity.js';
 import type { KubeClient } from '../../kube/client.js';
 import { readApiResources } from '../../kube/discovery.js';
 import { apiPath } from '../../kube/path.js';
@@ -16,7 +16,6 @@ import type {
   ServiceAccountFacts,
   WorkloadFacts,
 } from '../model/picture.js';
-import type { EksApi } from './entries.js';
 import { Gaps } from './gaps.js';
 import { readPicture } from './picture.js';
 import type { AccessTarget } from './target.js';
@@ -98,21 +97,9 @@ async function associationsOf(
 ): Promise<AssociationFacts[]> {
   const part = 'associations';
   if (eksFault) gaps.all.push({ part, message: 'EKS did not describe the cluster' });
-  const read = async (api: EksApi): Promise<AssociationFacts[]> =>
-    (await readAssociations(api)).map((association) => {
-      const { id, namespace, serviceAccount, roleArn, targetRoleArn, ownerArn } = association;
-      const { disableSessionTags } = association;
-      return {
-        id,
-        namespace,
-        serviceAccount,
-        roleArn,
-        targetRoleArn,
-        disableSessionTags,
-        ownerArn,
-      };
-    });
-  return (eks && (await gaps.attempt({ part }, read(eks), 'list Pod Identity associations'))) ?? [];
+  const read =
+    eks && gaps.attempt({ part }, readAssociations(eks), 'list Pod Identity associations');
+  return (await read)?.map(associationFacts) ?? [];
 }
 
 async function readRoles(
@@ -144,6 +131,12 @@ function serviceAccountFacts({ metadata, secrets }: ListedServiceAccount): Servi
     secrets: secrets?.flatMap(({ name }) => name ?? []),
     annotatedRoleArn: readServiceAccount(metadata.annotations).roleArn || undefined,
   };
+}
+
+function associationFacts(association: Association): AssociationFacts {
+  const { id, namespace, serviceAccount, roleArn, targetRoleArn, disableSessionTags, ownerArn } =
+    association;
+  return { id, namespace, serviceAccount, roleArn, targetRoleArn, disableSessionTags, ownerArn };
 }
 
 function podFacts({ metadata, spec }: ListedPod): PodFacts {

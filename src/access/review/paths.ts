@@ -79,7 +79,7 @@ const KIND_ORDER: readonly (Reach | HeldGrant)['kind'][] = [
 ];
 
 /** By cluster, with AWS principals before Kubernetes subjects. */
-export function sorted<T extends Reach | HeldGrant>(reaches: readonly T[]): T[] {
+export function sorted<T extends Omit<Reach | HeldGrant, 'via'>>(reaches: readonly T[]): T[] {
   const compare = (a = '', b = ''): number => (a < b ? -1 : Number(a > b));
   return reaches.toSorted(
     (a, b) =>

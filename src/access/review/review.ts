@@ -27,14 +27,15 @@ import { addWorkloadRoles } from './workload-roles.js';
 export class AccessReview {
   readonly clusters: readonly ClusterGraph[];
   readonly aws: AwsGraph;
+  /** Each pair of a ServiceAccount and an AWS role that its token gets. */
+  readonly workloadRoles: readonly WorkloadRole[];
   readonly #targets = new Map<ClusterGraph, Targets>();
-  readonly #workloadRoles: readonly WorkloadRole[];
 
   /** `asked` has the ARNs that questions will be about, which a picture may admit and not name. */
   constructor(pictures: readonly AccessPicture[], asked: readonly string[] = []) {
     this.aws = new AwsGraph(pictures);
     this.clusters = pictures.map((it) => new ClusterGraph(it, labelOf(it, pictures)));
-    this.#workloadRoles = this.clusters.flatMap((it) => addWorkloadRoles(it, this.aws));
+    this.workloadRoles = this.clusters.flatMap((it) => addWorkloadRoles(it, this.aws));
     this.#addSignIns(asked);
     for (const cluster of this.clusters) {
       const targets = new Targets(cluster);
@@ -81,11 +82,6 @@ export class AccessReview {
       unknown: sorted([...answer.unknown, ...unfollowed]),
       leadsTo: this.#signInsFrom(role),
     };
-  }
-
-  /** Each pair of a ServiceAccount and an AWS role that its token gets. */
-  workloadRoles(): readonly WorkloadRole[] {
-    return this.#workloadRoles;
   }
 
   #addSignIns(asked: readonly string[]): void {

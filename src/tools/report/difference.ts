@@ -68,18 +68,11 @@ export function diffSnapshots(
   );
   // A principal that only one side names may sign in on the other too, by its account's mapping.
   const named = compared.flatMap(({ was, is }) => [was, is]).flatMap(principalsNamed);
-  const before = heldIn(
-    new AccessReview(
-      compared.map(({ was }) => was),
-      named,
-    ),
-  );
-  const after = heldIn(
-    new AccessReview(
-      compared.map(({ is }) => is),
-      named,
-    ),
-  );
+  const heldOn = (side: 'was' | 'is'): ReturnType<typeof heldIn> => {
+    const pictures = compared.map((pair) => pair[side]);
+    return heldIn(new AccessReview(pictures, named));
+  };
+  const [before, after] = [heldOn('was'), heldOn('is')];
 
   const hazards: Reason[] = pairs.flatMap(({ name, obstacle }) =>
     obstacle ? { code: 'access-unknown', message: `${name} was not compared: ${obstacle}` } : [],
@@ -94,13 +87,13 @@ export function diffSnapshots(
       hazards.push({ code: 'admin-changed', message, details: { subject: who.name } });
     }
     const change = lost.length === 0 ? 'gains' : gained.length === 0 ? 'loses' : 'changes';
-    return { change, ...who, gained, lost, via: [] } as const;
+    return { change, ...who, gained, lost } as const;
   });
   const passedOver = pairs.flatMap(({ name, obstacle }) =>
     obstacle ? unread('cluster', obstacle, name) : [],
   );
   return {
-    changes: sorted(changes).map(({ via: _, ...change }) => change),
+    changes: sorted(changes),
     hazards,
     unknown: [...passedOver, ...after.unread],
   };
@@ -146,15 +139,9 @@ function heldIn(review: AccessReview): { held: Map<string, Held>; unread: readon
   for (const holder of review.clusters.flatMap(holdersOf)) of(holder).holder = holder;
   const { byKey, unread } = standingsOf(review);
   for (const standing of byKey.values()) of(standing.reach).standing = standing;
-  for (const {
-    cluster,
-    serviceAccount: name,
-    roleArn,
-    mechanism,
-    unknown,
-  } of review.workloadRoles()) {
+  for (const { cluster, serviceAccount, roleArn, mechanism, unknown } of review.workloadRoles) {
     const role = `${unknown ? 'perhaps ' : ''}the role ${roleArn}, by ${mechanism}`;
-    of({ cluster, kind: 'ServiceAccount', name }).roles.add(role);
+    of({ cluster, kind: 'ServiceAccount', name: serviceAccount }).roles.add(role);
   }
   for (const graph of review.clusters) {
     for (const { principal } of graph.sessions.values()) {

@@ -25,14 +25,11 @@ export function principalsOf(holders: readonly Holder[], { byKey }: Standings): 
     // A subject that reaches into another cluster has its grants at home.
     const atHome = named.get(holderKey({ kind, name })) ?? [];
     const grants = atHome.flatMap((it) => it.grants.map(describeHeld));
-    return { kind, name, subjectCluster, isBuiltIn: isBuiltIn(first, grants), access, via: [] };
+    return { kind, name, subjectCluster, isBuiltIn: isBuiltIn(first, grants), access };
   });
   const rank = ({ isBuiltIn, access }: ReportPrincipal): number =>
     Math.min(...access.map(({ level }) => LEVELS.indexOf(level))) + (isBuiltIn ? LEVELS.length : 0);
-  return sorted(rows)
-    .map(({ via: _, ...principal }) => ({ principal, rank: rank(principal) }))
-    .sort((a, b) => a.rank - b.rank)
-    .map(({ principal }) => principal);
+  return sorted(rows).sort((a, b) => rank(a) - rank(b));
 }
 
 function accessOf({ cluster, signIn, grants }: Holder, standing?: Standing): ClusterAccess {

@@ -51,7 +51,7 @@ export function buildReport({ takenAt, clusters }: Snapshot, fixes: FixOptions =
       ...holders
         .filter((it) => standings.byKey.get(standingKey(it))?.level !== 'unknown')
         .flatMap(unknownPolicies),
-      ...review.workloadRoles().flatMap(unknownRole),
+      ...review.workloadRoles.flatMap(unknownRole),
       ...linted.flatMap((it) => it.unknown),
     ]),
   };
@@ -83,8 +83,7 @@ function rolesOf(review: AccessReview, { label, picture, accounts }: ClusterGrap
   const pods = groupBy(picture.workloads?.pods ?? [], ({ namespace, serviceAccount: name }) =>
     subjectOf({ namespace, name }),
   );
-  return review
-    .workloadRoles()
+  return review.workloadRoles
     .filter(({ cluster }) => cluster === label)
     .map((role) => {
       const canCount = arePodsRead && !accounts.get(role.serviceAccount)?.isFamily;
