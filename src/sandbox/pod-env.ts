@@ -12,7 +12,7 @@ import type { Sts } from './sts/server.js';
 
 const [AGENT_VARIABLE] = METHOD_VARIABLES.container_credentials;
 
-interface Node {
+interface Kubelet {
   readonly admin: KubeClient;
   readonly folder: Folder;
   readonly sts: Sts;
@@ -24,7 +24,7 @@ interface Node {
  * token gets a local file with a new token. The agent and AWS's endpoints are always the sandbox's.
  */
 export async function envOfPod(
-  { admin, folder, sts, eks }: Node,
+  { admin, folder, sts, eks }: Kubelet,
   namespace: string,
   name: string,
   containerName?: string,

@@ -21,13 +21,13 @@ export interface Profile {
 }
 
 type Row = { username: string; groups: string[] };
-export interface Mappings {
+export interface SampleRows {
   mapUsers: (Row & { userarn: string })[];
   mapRoles: (Row & { rolearn: string })[];
 }
 
 /** Maps the first user, and every role but `unmapped`, which is there to show a refusal. */
-export function sampleMappings(account: Account): Mappings {
+export function sampleMappings(account: Account): SampleRows {
   const mapUsers = account.users.slice(0, 1).map((user) => ({
     userarn: arnOf(account, 'user', user),
     username: user.name,

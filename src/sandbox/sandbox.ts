@@ -23,7 +23,12 @@ import {
   type Profile,
   shellScript,
 } from './profiles.js';
-import { type SignIn, type Surroundings, saveWebhookKubeconfig, signInByFile } from './sign-in.js';
+import {
+  type SignInSetup,
+  type Surroundings,
+  saveWebhookKubeconfig,
+  signInByFile,
+} from './sign-in.js';
 import { Keyring } from './sts/keyring.js';
 import { type Sts, type StsOptions, serveSts } from './sts/server.js';
 
@@ -167,7 +172,7 @@ async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<San
 }
 
 async function addCluster(
-  { clusterOptions, attach, injection }: SignIn,
+  { clusterOptions, attach, injection }: SignInSetup,
   webhookKubeconfig: string,
   issuerPort: number,
   options: SandboxOptions,

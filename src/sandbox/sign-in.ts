@@ -14,7 +14,7 @@ import type { Folder } from './folder.js';
 import { CLUSTER_ID, type Profile, profilesOf, serverConfig } from './profiles.js';
 import type { Sts } from './sts/server.js';
 
-export interface SignIn {
+export interface SignInSetup {
   readonly authenticator: TokenAuthenticator;
   readonly profiles: readonly Profile[];
   /** The file of mappings. */
@@ -39,7 +39,7 @@ export interface Surroundings {
 export async function signInByFile(
   configFile: string | undefined,
   { sts, folder, parts, logger }: Surroundings,
-): Promise<SignIn> {
+): Promise<SignInSetup> {
   const { account } = sts;
   const config = configFile ?? folder.save('config.yaml', serverConfig(account));
   const settings = {

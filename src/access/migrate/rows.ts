@@ -44,10 +44,10 @@ interface Evidence extends RowContext {
   readonly differing: ReadonlySet<string>;
 }
 
-type Verdict = Omit<MovedRow, 'row'> | Pick<KeptRow, 'isLive' | 'reason'>;
+type RowOutcome = Omit<MovedRow, 'row'> | Pick<KeptRow, 'isLive' | 'reason'>;
 
-const stays = (reason: string): Verdict => ({ isLive: true, reason });
-const dead = (reason: string): Verdict => ({ isLive: false, reason });
+const stays = (reason: string): RowOutcome => ({ isLive: true, reason });
+const dead = (reason: string): RowOutcome => ({ isLive: false, reason });
 
 export async function sortRows(
   { entries, findings }: Mappings,
@@ -98,7 +98,7 @@ function judge(
   principal: ResolvedPrincipal,
   arnWithPath: string | undefined,
   { before, refused, differing }: Evidence,
-): Verdict {
+): RowOutcome {
   const cluster = parseArn(before.picture.cluster.arn ?? '');
   const { partition, account } = parseArn(principal.arn) ?? {};
   const isOurs = account === cluster?.account;

@@ -5,7 +5,7 @@ import { type AwsIdentity, Identities, type Identity, principalKey } from './ide
 import type { AccessPicture, Gap } from './picture.js';
 import { type Attributes, ruleAllows } from './rules.js';
 
-export type Decision =
+export type AccessDecision =
   /** If every grant has `onlyAs`, only some sessions are allowed. */
   | { readonly kind: 'allowed'; readonly by: readonly Grant[] }
   | { readonly kind: 'denied' }
@@ -55,7 +55,7 @@ export class AccessEvaluator {
     return this.#grants.bySubject;
   }
 
-  decide(identity: Identity, request: Attributes): Decision {
+  decide(identity: Identity, request: Attributes): AccessDecision {
     const grants = this.grantsOf(identity);
     const by = grants.filter((grant) => grantAllows(grant, request) === true);
     if (by.length > 0) return { kind: 'allowed', by };

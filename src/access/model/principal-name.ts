@@ -4,7 +4,7 @@ import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 
 const KINDS = ['role', 'user', 'permission-set'] as const;
-export type Kind = (typeof KINDS)[number];
+export type NameKind = (typeof KINDS)[number];
 
 /** A role of a permission set, or the pattern that an `sso` mapping has for all of them. */
 const SSO_ROLE = /:role\/(?:.*\/)?AWSReservedSSO_([^/]+)_(?:[0-9a-f]{16}|\*)$/i;
@@ -30,13 +30,15 @@ export function permissionSetName(arn: string): string | undefined {
   return permissionSetOf(arn)?.toLowerCase();
 }
 
-export function nameAs(kind: Kind, arn: string): string | undefined {
+export function nameAs(kind: NameKind, arn: string): string | undefined {
   if (kind === 'permission-set') return permissionSetName(arn);
   const principal = parsePrincipal(arn.toLowerCase());
   return principal?.type === kind ? principal.name : undefined;
 }
 
-export function parseWritten(text: string): Principal | { kinds: readonly Kind[]; name: string } {
+export function parseWritten(
+  text: string,
+): Principal | { kinds: readonly NameKind[]; name: string } {
   const principal = parsePrincipal(text);
   if (principal) return principal;
   const kind = KINDS.find((it) => text.startsWith(`${it}/`));

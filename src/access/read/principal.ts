@@ -11,7 +11,7 @@ import {
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { principalKey } from '../model/identities.js';
-import { type Kind, nameAs, parseWritten } from '../model/principal-name.js';
+import { type NameKind, nameAs, parseWritten } from '../model/principal-name.js';
 import type { AccessTarget } from './target.js';
 
 const SSO_PATH = '/aws-reserved/sso.amazonaws.com/';
@@ -84,11 +84,12 @@ async function resolveArn(
 
 async function resolveName(
   target: Iam,
-  { kinds, name }: { kinds: readonly Kind[]; name: string },
+  { kinds, name }: { kinds: readonly NameKind[]; name: string },
   known: readonly string[],
 ): Promise<ResolvedPrincipal> {
   const { partition, account } = await target.account();
-  const isNamed = (kind: Kind, arn: string): boolean => nameAs(kind, arn) === name.toLowerCase();
+  const isNamed = (kind: NameKind, arn: string): boolean =>
+    nameAs(kind, arn) === name.toLowerCase();
   const isOurs = (arn: string): boolean =>
     arn.toLowerCase().startsWith(`arn:${partition}:iam::${account}:`);
 
@@ -128,7 +129,7 @@ async function resolveName(
   return { arn, exists: only.live.length > 0, former };
 }
 
-async function lookUp({ iam }: Iam, kind: Kind, name: string): Promise<string[]> {
+async function lookUp({ iam }: Iam, kind: NameKind, name: string): Promise<string[]> {
   const found =
     kind === 'permission-set'
       ? await listPrincipals(iam, 'role', SSO_PATH)

@@ -21,7 +21,7 @@ const ANONYMOUS = 'system:anonymous';
 
 type SubjectKind = 'User' | 'Group';
 
-export interface Account extends ServiceAccountName {
+export interface AccountNodes extends ServiceAccountName {
   /** Having a token of the account. AWS takes that, and does not take impersonation. */
   readonly token: Node;
   /** False for one that a binding, association or trust policy names and nobody has made. */
@@ -37,7 +37,7 @@ export class ClusterGraph {
   readonly label: string;
   readonly evaluator: AccessEvaluator;
   /** By username. */
-  readonly accounts = new Map<string, Account>();
+  readonly accounts = new Map<string, AccountNodes>();
   /** Being a user or in a group, by `User:NAME` or `Group:NAME`. */
   readonly subjects = new Map<string, Node>();
   /** Each AWS principal, once it has signed in. */
@@ -95,7 +95,7 @@ export class ClusterGraph {
     });
   }
 
-  account({ namespace, name }: ServiceAccountName, exists = !this.#areAccountsRead): Account {
+  account({ namespace, name }: ServiceAccountName, exists = !this.#areAccountsRead): AccountNodes {
     const username = subjectOf({ namespace, name });
     return ensure(this.accounts, username, () => {
       const isFamily = /[*?]/.test(username);

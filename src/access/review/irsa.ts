@@ -14,13 +14,13 @@ import { groupBy } from '../../core/group-by.js';
 import { PrefixIndex } from '../../core/prefix-index.js';
 import { serviceAccountOf } from '../../workload/setup/names.js';
 import { type ReadRole, type TrustVerdict, verdictOf } from './aws-graph.js';
-import type { Account, ClusterGraph } from './cluster-graph.js';
+import type { AccountNodes, ClusterGraph } from './cluster-graph.js';
 
 const PREFIX = 'system:serviceaccount:';
 export const EVERY_ACCOUNT = `${PREFIX}*:*`;
 
 export interface Admitted extends TrustVerdict {
-  readonly account: Account;
+  readonly account: AccountNodes;
   /** Set when the policy does not look at the subject, so that `account` stands for all. */
   readonly isEveryAccount?: boolean;
 }

@@ -23,14 +23,14 @@ const CLIENT_SIGNERS = ['kubernetes.io/kube-apiserver-client', 'kubernetes.io/*'
 const EACH_NAMESPACE = '*';
 const NO_RULES: readonly PolicyRule[] = [];
 
-interface Held {
+interface HeldPower {
   readonly grant: Grant;
   readonly power: Power;
 }
 
-interface Step {
+interface PairedStep {
   readonly to: Node;
-  readonly by: readonly Held[];
+  readonly by: readonly HeldPower[];
   readonly certainty?: Certainty;
   readonly remark?: string;
 }
@@ -40,7 +40,7 @@ interface Bindable {
   readonly text: string;
   readonly rules: readonly PolicyRule[];
   readonly namespace: string | undefined;
-  readonly by: readonly Held[];
+  readonly by: readonly HeldPower[];
 }
 
 export class PairedRights {
@@ -87,14 +87,14 @@ export class PairedRights {
   }
 
   /** What any of `others` makes of the rare right. */
-  *#stepsOf(rare: Grant, others: readonly Grant[]): Generator<Step> {
+  *#stepsOf(rare: Grant, others: readonly Grant[]): Generator<PairedStep> {
     yield* this.#bindings(rare, others);
     yield* this.#escalations(rare, others);
     yield* this.#groups(rare, others);
     yield* this.#certificates(rare, others);
   }
 
-  *#bindings(rare: Grant, others: readonly Grant[]): Generator<Step> {
+  *#bindings(rare: Grant, others: readonly Grant[]): Generator<PairedStep> {
     const [ofClusterRoles] = this.#holding('bindClusterRoles', [rare]);
     const [ofRoles] = this.#holding('bindRoles', [rare]);
     if (!ofClusterRoles && !ofRoles) return;
@@ -124,7 +124,7 @@ export class PairedRights {
   }
 
   #bindableClusterRoles(
-    bind: Held,
+    bind: HeldPower,
     namespace: string | undefined,
     others: readonly Grant[],
   ): Bindable[] {
@@ -137,8 +137,8 @@ export class PairedRights {
     }));
   }
 
-  #bindableRoles(bind: Held, scope: string, others: readonly Grant[]): Bindable[] {
-    const unnamed = (name: PowerName): Held[] =>
+  #bindableRoles(bind: HeldPower, scope: string, others: readonly Grant[]): Bindable[] {
+    const unnamed = (name: PowerName): HeldPower[] =>
       this.#holding(name, others).filter(({ power }) => !power.names);
     const creates = bind.power.names ? [] : unnamed('createRoles');
     const made = (creates.length > 0 ? unnamed('escalateRoles') : []).flatMap((escalate) =>
@@ -156,7 +156,7 @@ export class PairedRights {
   }
 
   /** Each role in its own namespace, with any rule if its holder may also add rules to it. */
-  #bindable(bind: Held, roles: readonly Role[], others: readonly Grant[]): Bindable[] {
+  #bindable(bind: HeldPower, roles: readonly Role[], others: readonly Grant[]): Bindable[] {
     return roles.flatMap(({ metadata: { name, namespace }, rules }): Bindable[] => {
       if (!isFor(bind.power, name)) return [];
       const kind = namespace === undefined ? 'ClusterRole' : 'Role';
@@ -169,7 +169,7 @@ export class PairedRights {
   }
 
   /** `escalate` pays off on a role that one may change and is bound to. */
-  *#escalations(rare: Grant, others: readonly Grant[]): Generator<Step> {
+  *#escalations(rare: Grant, others: readonly Grant[]): Generator<PairedStep> {
     for (const { role, namespace } of others) {
       const by = role && this.#rewriting(role, namespace, [rare], others);
       if (!by) continue;
@@ -184,8 +184,8 @@ export class PairedRights {
     namespace: string | undefined,
     escalating: readonly Grant[],
     changing: readonly Grant[],
-  ): Held[] | undefined {
-    const reaches = ({ grant, power }: Held): boolean =>
+  ): HeldPower[] | undefined {
+    const reaches = ({ grant, power }: HeldPower): boolean =>
       isFor(power, name) &&
       covers(grant.namespace, kind === 'Role' ? namespace : undefined) === true;
     const escalate = this.#holding(`escalate${kind}s`, escalating).find(reaches);
@@ -194,7 +194,7 @@ export class PairedRights {
   }
 
   /** The API server refuses to impersonate a group without a user. */
-  *#groups(rare: Grant, others: readonly Grant[]): Generator<Step> {
+  *#groups(rare: Grant, others: readonly Grant[]): Generator<PairedStep> {
     const [groups] = this.#holding('impersonateGroups', clusterWide([rare]));
     if (!groups) return;
     const [user] = [
@@ -208,7 +208,7 @@ export class PairedRights {
     }
   }
 
-  *#certificates(rare: Grant, others: readonly Grant[]): Generator<Step> {
+  *#certificates(rare: Grant, others: readonly Grant[]): Generator<PairedStep> {
     const [signer] = this.#holding('approveForSigners', clusterWide([rare]));
     if (!signer || !CLIENT_SIGNERS.some((name) => isFor(signer.power, name))) return;
     const [request] = this.#holding('requestCertificates', clusterWide(others));
@@ -219,7 +219,7 @@ export class PairedRights {
     yield { to: this.#targets.certified(), by, certainty: 'conditional', remark };
   }
 
-  #holding(name: PowerName, grants: readonly Grant[]): Held[] {
+  #holding(name: PowerName, grants: readonly Grant[]): HeldPower[] {
     return grants.flatMap((grant) => {
       const power = this.#cluster.powersOf(grant)[name];
       return power ? { grant, power } : [];
@@ -234,7 +234,7 @@ export class PairedRights {
   }
 }
 
-function link(from: Node, { to, by, certainty, remark = '' }: Step): void {
+function link(from: Node, { to, by, certainty, remark = '' }: PairedStep): void {
   const sources = Array.from(
     groupBy(by, ({ grant }) => grant),
     ([grant, held]) => `${describeHeld(grant)}: ${held.map((it) => it.power.text).join(', ')}`,

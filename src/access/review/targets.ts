@@ -6,7 +6,12 @@ import { keyOf, type ServiceAccountName, subjectOf } from '../../workload/setup/
 import { covers } from '../model/evaluator.js';
 import type { PodFacts } from '../model/picture.js';
 import type { Actor } from './answer.js';
-import { type Account, type ClusterGraph, groupsOfAccountsIn, MASTERS } from './cluster-graph.js';
+import {
+  type AccountNodes,
+  type ClusterGraph,
+  groupsOfAccountsIn,
+  MASTERS,
+} from './cluster-graph.js';
 import { ensure, holds, Node } from './graph.js';
 
 export type TargetKind =
@@ -16,9 +21,9 @@ export type TargetKind =
 export class Targets {
   readonly #cluster: ClusterGraph;
   readonly #pods: Map<string, PodFacts[]>;
-  readonly #accounts: Map<string, Account[]>;
+  readonly #accounts: Map<string, AccountNodes[]>;
   /** The accounts whose namespace is a pattern of a trust policy, by that pattern. */
-  readonly #families: Map<string, Account[]>;
+  readonly #families: Map<string, AccountNodes[]>;
   /** Those patterns, by each namespace that they match and by their own fixed start. */
   readonly #patternsMatching = new Map<string, string[]>();
   readonly #patternsByStart: Map<string, string[]>;
@@ -34,7 +39,7 @@ export class Targets {
       serviceAccounts.filter((it) => it.secrets?.length).map((it) => [keyOf(it), it.secrets]),
     );
     const accounts = [...cluster.accounts.values()];
-    const isWide = ({ namespace }: Account): boolean => /[*?]/.test(namespace);
+    const isWide = ({ namespace }: AccountNodes): boolean => /[*?]/.test(namespace);
     this.#accounts = groupBy(
       accounts.filter((it) => !isWide(it)),
       ({ namespace }) => namespace,
@@ -195,7 +200,11 @@ export class Targets {
   }
 }
 
-function holdTokens(node: Node, accounts: readonly Account[], names?: readonly string[]): void {
+function holdTokens(
+  node: Node,
+  accounts: readonly AccountNodes[],
+  names?: readonly string[],
+): void {
   for (const account of accounts) {
     if (names && !names.some((name) => matches(wildcards(account.name), name))) continue;
     if (account.exists) holds(node, account.token, actingAs(account));

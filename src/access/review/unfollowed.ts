@@ -18,7 +18,7 @@ import type { ClusterGraph } from './cluster-graph.js';
 import { type Node, type SearchOptions, search } from './graph.js';
 import { NO_SUCH_ROLE, unread } from './unread.js';
 
-const NODE_TYPES = ['EC2', 'EC2_LINUX', 'EC2_WINDOWS'];
+const EC2_NODE_TYPES = ['EC2', 'EC2_LINUX', 'EC2_WINDOWS'];
 const CLUSTER_KEYS = ['aws:sourcearn', 'aws:requesttag/eks-cluster-arn'];
 
 /** Who else may get this role, or a role that may assume it. */
@@ -130,7 +130,7 @@ function podsOnNodesOf(arn: string, clusters: readonly ClusterGraph[]): Reach[] 
   return clusters.flatMap(({ label: cluster, evaluator }): Reach[] => {
     const { accessEntry, groups = [] } = evaluator.identityOf(arn) ?? {};
     const isOfInstances = accessEntry
-      ? NODE_TYPES.includes(accessEntry.type)
+      ? EC2_NODE_TYPES.includes(accessEntry.type)
       : groups.includes('system:nodes');
     const text = `${arn} is a node's role, which pods get from instance metadata unless that is blocked`;
     return isOfInstances

@@ -5,7 +5,7 @@ import { principalKey } from '../model/identities.js';
 import type { AssociationFacts } from '../model/picture.js';
 import type { WorkloadRole } from './answer.js';
 import { type AwsGraph, type TrustVerdict, verdictOf } from './aws-graph.js';
-import type { Account, ClusterGraph } from './cluster-graph.js';
+import type { AccountNodes, ClusterGraph } from './cluster-graph.js';
 import { holds, leads } from './graph.js';
 import { admittedByIrsa, candidateFinder } from './irsa.js';
 
@@ -14,7 +14,7 @@ export function addWorkloadRoles(cluster: ClusterGraph, aws: AwsGraph): Workload
   const found: WorkloadRole[] = [];
   function add(
     mechanism: WorkloadRole['mechanism'],
-    account: Account,
+    account: AccountNodes,
     roleArn: string,
     { certainty, text }: TrustVerdict,
     from = account.token,

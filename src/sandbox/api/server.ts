@@ -4,7 +4,7 @@ import { arnAtSts, parsePrincipal } from '../../aws/arn.js';
 import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
 import { type Handler, readBody } from '../../http/server/http.js';
 import type { CallLog } from '../sts/call-log.js';
-import type { Caller, Keyring } from '../sts/keyring.js';
+import type { CallerIdentity, Keyring } from '../sts/keyring.js';
 import { AwsError } from '../sts/protocol.js';
 import { authenticate, type SignedRequest } from '../sts/sigv4.js';
 import type { CallContext, Service } from './service.js';
@@ -142,7 +142,7 @@ export function bySignature<State extends { keyring: Keyring; now(): number }>(
   };
 }
 
-function denies(denial: Denial, { principal }: Caller, action: string): boolean {
+function denies(denial: Denial, { principal }: CallerIdentity, action: string): boolean {
   const named = denial.caller === undefined ? principal : parsePrincipal(denial.caller);
   const isCaller = named !== undefined && arnAtSts(named) === arnAtSts(principal);
   return isCaller && matches(wildcards(denial.action.toLowerCase()), action.toLowerCase());

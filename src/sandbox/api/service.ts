@@ -1,13 +1,13 @@
 // What the sandbox's AWS services have in common.
 import type * as z from 'zod';
 import type { Request, Response } from '../../http/server/http.js';
-import type { Caller } from '../sts/keyring.js';
+import type { CallerIdentity } from '../sts/keyring.js';
 import type { AwsError } from '../sts/protocol.js';
 import type { SignedRequest } from '../sts/sigv4.js';
 
 /** What the operations of a signed service know of their call. */
 export interface CallContext {
-  readonly caller: Caller;
+  readonly caller: CallerIdentity;
   /** The region that the call was signed for. */
   readonly region: string;
   /** The most items that one page may hold, whatever the caller asks for. */

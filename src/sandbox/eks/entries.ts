@@ -29,16 +29,16 @@ export interface EntryInput extends Partial<KubernetesNames> {
   readonly tags?: Readonly<Record<string, string>>;
 }
 
-export interface Association extends PolicyInput {
+export interface PolicyAssociation extends PolicyInput {
   readonly associatedAt: Date;
   readonly modifiedAt: Date;
 }
 
-export interface Entry extends Required<EntryInput> {
+export interface StoredEntry extends Required<EntryInput> {
   readonly accessEntryArn: string;
   readonly createdAt: Date;
   readonly modifiedAt: Date;
-  readonly policies: readonly Association[];
+  readonly policies: readonly PolicyAssociation[];
   /** The ID that the principal had when the entry was made. The API never shows it. */
   readonly principalId: string;
   readonly clientRequestToken?: string;
@@ -49,9 +49,9 @@ export class Entries {
   readonly #iam: Directory;
   readonly #lag: Lag;
   /** By principal ARN. */
-  readonly #shown = new Map<string, Entry>();
+  readonly #shown = new Map<string, StoredEntry>();
   /** By principal ID. */
-  readonly #enforced = new Map<string, Entry>();
+  readonly #enforced = new Map<string, StoredEntry>();
 
   constructor(clusterArn: string, iam: Directory, lag: Lag) {
     this.#clusterArn = clusterArn;
@@ -59,11 +59,11 @@ export class Entries {
     this.#lag = lag;
   }
 
-  all(): Entry[] {
+  all(): StoredEntry[] {
     return [...this.#shown.values()];
   }
 
-  get(principalArn: string): Entry {
+  get(principalArn: string): StoredEntry {
     const entry = this.#shown.get(principalArn);
     if (entry) return entry;
     const message =
@@ -71,7 +71,7 @@ export class Entries {
     throw eksError('ResourceNotFound', message);
   }
 
-  enforcedFor(principalId: string): Entry | undefined {
+  enforcedFor(principalId: string): StoredEntry | undefined {
     return this.#enforced.get(principalId);
   }
 
@@ -83,14 +83,14 @@ export class Entries {
     this.#enforced.set(entry.principalId, entry);
   }
 
-  create(input: EntryInput, clientRequestToken?: string): Entry {
+  create(input: EntryInput, clientRequestToken?: string): StoredEntry {
     const existing = this.#shown.get(input.principalArn);
     if (clientRequestToken && existing?.clientRequestToken === clientRequestToken) return existing;
     return this.#put({ ...this.#newEntry(input, new Date()), clientRequestToken });
   }
 
   /** A name that is left out goes back to its default. */
-  update(principalArn: string, names: Partial<KubernetesNames>): Entry {
+  update(principalArn: string, names: Partial<KubernetesNames>): StoredEntry {
     const entry = this.get(principalArn);
     const principal = parsePrincipal(principalArn) as Principal;
     return this.#put({
@@ -100,7 +100,7 @@ export class Entries {
     });
   }
 
-  setTags(entry: Entry, tags: Entry['tags']): void {
+  setTags(entry: StoredEntry, tags: StoredEntry['tags']): void {
     this.#put({ ...entry, tags });
   }
 
@@ -110,9 +110,9 @@ export class Entries {
     this.#lag.add(() => this.#enforced.delete(principalId));
   }
 
-  associate(principalArn: string, policy: PolicyInput): Association {
+  associate(principalArn: string, policy: PolicyInput): PolicyAssociation {
     const entry = this.#withPolicy(this.get(principalArn), policy, new Date());
-    return this.#put(entry).policies.at(-1) as Association;
+    return this.#put(entry).policies.at(-1) as PolicyAssociation;
   }
 
   disassociate(principalArn: string, policyArn: string): void {
@@ -124,13 +124,13 @@ export class Entries {
     this.#put({ ...entry, policies });
   }
 
-  #put(entry: Entry): Entry {
+  #put(entry: StoredEntry): StoredEntry {
     this.#shown.set(entry.principalArn, entry);
     this.#lag.add(() => this.#enforced.set(entry.principalId, entry));
     return entry;
   }
 
-  #newEntry(input: EntryInput, at: Date): Entry {
+  #newEntry(input: EntryInput, at: Date): StoredEntry {
     const { principalArn, type = 'STANDARD', tags = {} } = input;
     const principal = parsePrincipal(principalArn);
     const principalId = this.#iam.idOf(principalArn);
@@ -172,7 +172,7 @@ export class Entries {
   }
 
   /** Associating a policy again replaces its scope. */
-  #withPolicy(entry: Entry, { policyArn, namespaces }: PolicyInput, at: Date): Entry {
+  #withPolicy(entry: StoredEntry, { policyArn, namespaces }: PolicyInput, at: Date): StoredEntry {
     if (!accessPolicyName(policyArn)) {
       throw eksError('InvalidParameter', 'The policyArn parameter format is not valid');
     }

@@ -4,7 +4,7 @@ import { accessPolicyArn } from '../../access/model/policies.js';
 import { operation } from '../api/rest.js';
 import { ADDON_OPERATIONS } from './addons.js';
 import { MODES } from './cluster.js';
-import type { Entries, Entry } from './entries.js';
+import type { Entries, StoredEntry } from './entries.js';
 import { namespacesOf, POLICY_NAMES } from './entry-rules.js';
 import { eksError } from './errors.js';
 import { FARGATE_OPERATIONS } from './fargate.js';
@@ -177,9 +177,9 @@ function entriesOf({ clusterName }: { clusterName: string }, context: EksContext
 function retag(
   arn: string,
   context: EksContext,
-  change: (old: Entry['tags']) => Entry['tags'],
+  change: (old: StoredEntry['tags']) => StoredEntry['tags'],
 ): undefined {
-  const changed = (old: Entry['tags']): Entry['tags'] => {
+  const changed = (old: StoredEntry['tags']): StoredEntry['tags'] => {
     const result = change(old);
     if (Object.keys(result).length <= MAX_TAGS) return result;
     throw eksError('BadRequest', `A resource may have ${MAX_TAGS} tags.`);

@@ -1,7 +1,7 @@
 // Whom `sandbox --eks` starts with, chosen so that each kind of grant, revoke and migration can be tried.
 import { stringify } from 'yaml';
 import type { AwsAuthData } from '../../mapping/formats/aws-auth.js';
-import { type Mappings, sampleMappings } from '../profiles.js';
+import { type SampleRows, sampleMappings } from '../profiles.js';
 import type { Account } from '../sts/account.js';
 import { SAMPLE_USERS } from '../sts/sample.js';
 import type { OtherAccount } from './other-accounts.js';
@@ -54,7 +54,7 @@ const row = (rolearn: string, name: string, ...groups: string[]) => ({
   groups,
 });
 
-const SAMPLE_ROWS: Mappings = {
+const SAMPLE_ROWS: SampleRows = {
   mapRoles: [
     row(`${OWN}:role/admin`, 'admin', 'system:masters'),
     row(`${OWN}:role/developer`, 'developer', 'developer'),

@@ -19,7 +19,7 @@ import { CallLog } from '../sts/call-log.js';
 import { Keyring, sessionArnOf } from '../sts/keyring.js';
 import { type Sts, type StsOptions, serveSts } from '../sts/server.js';
 import { type AccessSeed, EksCluster } from './cluster.js';
-import type { Entry } from './entries.js';
+import type { StoredEntry } from './entries.js';
 import { COMMON_ERRORS } from './errors.js';
 import { OPERATIONS } from './operations.js';
 import { clusterArnOf, type OtherAccount, openAccount } from './other-accounts.js';
@@ -62,7 +62,7 @@ export interface Eks extends ApiControls {
   /** For this much longer, every second pod of a new association gets nothing. Default: 0. */
   skewMs: number;
   authenticationMode(): AuthenticationMode;
-  accessEntries(): Entry[];
+  accessEntries(): StoredEntry[];
   podIdentityAssociations(): PodIdentityAssociation[];
   /** The variables that make AWS tools call this sandbox as a user, session or role of any account. */
   envFor(arn: string): Env;

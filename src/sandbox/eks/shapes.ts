@@ -2,7 +2,7 @@
 import { parseArn, roleArnOf } from '../../aws/arn.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { EksCluster, Update } from './cluster.js';
-import type { Association, Entry } from './entries.js';
+import type { PolicyAssociation, StoredEntry } from './entries.js';
 
 /** What DescribeCluster says of the API server. */
 export interface ControlPlane {
@@ -42,12 +42,12 @@ export function updateShape({ id, status, mode, createdAt }: Update): object {
   return { id, status, type: 'AccessConfigUpdate', params, createdAt, errors: [] };
 }
 
-export function entryShape(clusterName: string, entry: Entry): object {
+export function entryShape(clusterName: string, entry: StoredEntry): object {
   const { principalId, policies, clientRequestToken, ...shown } = entry;
   return { accessEntry: { clusterName, ...shown } };
 }
 
-export function associationShape({ namespaces, ...rest }: Association) {
+export function associationShape({ namespaces, ...rest }: PolicyAssociation) {
   const accessScope = { type: namespaces ? 'namespace' : 'cluster', namespaces: namespaces ?? [] };
   return { ...rest, accessScope };
 }

@@ -6,7 +6,7 @@ import { AWS_AUTH, AWS_AUTH_PATH, type AwsAuthData } from '../../mapping/formats
 import { aggregateClusterRoles } from '../aggregation.js';
 import { listenOnLoopback } from '../loopback.js';
 import { CLUSTER_ID, keySettings, profilesOf } from '../profiles.js';
-import { type SignIn, type Surroundings, saveWebhookKubeconfig } from '../sign-in.js';
+import { type SignInSetup, type Surroundings, saveWebhookKubeconfig } from '../sign-in.js';
 import { arnOf } from '../sts/account.js';
 import type { Keyring } from '../sts/keyring.js';
 import { eksAuthorizer } from './authorizer.js';
@@ -43,7 +43,7 @@ export async function signInAsEks(
   options: SandboxEksOptions,
   { keyring, isSample }: { keyring: Keyring; isSample: boolean },
   surroundings: Surroundings,
-): Promise<SignIn> {
+): Promise<SignInSetup> {
   const { sts, folder, parts, logger, keyPair } = surroundings;
   const { account } = sts;
   const [creator] = account.users.map((user) => arnOf(account, 'user', user));

@@ -8,7 +8,7 @@ import {
   type PermissionRequest,
 } from './permission-policy.js';
 
-type Decision = TrustResult['decision'];
+type PolicyDecision = TrustResult['decision'];
 
 export interface NamedPolicy {
   readonly id: string;
@@ -23,10 +23,10 @@ export interface RolePolicies {
 }
 
 export interface Permission {
-  readonly decision: Decision;
+  readonly decision: PolicyDecision;
   /** The policies that gave the decision. */
   readonly decidedBy: readonly NamedPolicy[];
-  readonly boundary: Decision | undefined;
+  readonly boundary: PolicyDecision | undefined;
 }
 
 export function policiesOf(role: Role, iam: Directory): RolePolicies {
@@ -49,10 +49,12 @@ export function policiesOf(role: Role, iam: Directory): RolePolicies {
 }
 
 export function permissionOf(policies: RolePolicies, request: PermissionRequest): Permission {
-  const judge = ({ document }: NamedPolicy): Decision =>
+  const judge = ({ document }: NamedPolicy): PolicyDecision =>
     document ? evaluatePermission(document, request).decision : 'unknown';
-  const first = (order: readonly Decision[], found: readonly (Decision | undefined)[]): Decision =>
-    order.find((it) => found.includes(it)) ?? 'implicit-deny';
+  const first = (
+    order: readonly PolicyDecision[],
+    found: readonly (PolicyDecision | undefined)[],
+  ): PolicyDecision => order.find((it) => found.includes(it)) ?? 'implicit-deny';
 
   // One identity policy is enough to allow, and then the boundary must allow too.
   const identity = first(['explicit-deny', 'allow', 'unknown'], policies.identity.map(judge));

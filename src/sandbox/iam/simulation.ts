@@ -40,7 +40,7 @@ const question = {
   ),
   ...paged,
 };
-type Question = InputOf<typeof question>;
+type Simulation = InputOf<typeof question>;
 
 export const SIMULATION_OPERATIONS: IamOperations = {
   SimulatePrincipalPolicy: operation({ ...question, PolicySourceArn: arn }, (input, context) => {
@@ -56,7 +56,7 @@ export const SIMULATION_OPERATIONS: IamOperations = {
 };
 
 /** The question's policies are added to `own`, and its boundary replaces that of `own`. */
-function answer(input: Question, own: RolePolicies, context: IamContext): Tree {
+function answer(input: Simulation, own: RolePolicies, context: IamContext): Tree {
   const [boundary = own.boundary] = given('PermissionsBoundaryPolicyInputList', input);
   const identity = [...own.identity, ...given('PolicyInputList', input)];
   const values = Object.fromEntries(
@@ -78,7 +78,7 @@ function answer(input: Question, own: RolePolicies, context: IamContext): Tree {
   );
 }
 
-function given(member: keyof Question & `${string}InputList`, input: Question): NamedPolicy[] {
+function given(member: keyof Simulation & `${string}InputList`, input: Simulation): NamedPolicy[] {
   try {
     return input[member].map((text, index) => ({
       id: `${member}.${index + 1}`,

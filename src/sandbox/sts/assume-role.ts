@@ -1,7 +1,7 @@
 import { roleArnOf } from '../../aws/arn.js';
 import type { TrustRequest } from '../../aws/trust-policy/evaluate.js';
 import { arnOf, type Role } from './account.js';
-import type { Caller } from './keyring.js';
+import type { CallerIdentity } from './keyring.js';
 import { AwsError, type Tree } from './protocol.js';
 import {
   type ActionContext,
@@ -13,7 +13,7 @@ import {
 } from './role-session.js';
 
 /** The trust policy alone decides: the caller's own policies are not read. */
-export function assumeRole(caller: Caller, context: ActionContext): Tree {
+export function assumeRole(caller: CallerIdentity, context: ActionContext): Tree {
   const { parameters } = context;
   const { roleArn, sessionName } = roleParameters(parameters);
   if (parameters.has('ExternalId')) validated(parameters, 'ExternalId', /^[\w+=,.@:/-]{2,1224}$/);
@@ -34,7 +34,7 @@ export function assumeRole(caller: Caller, context: ActionContext): Tree {
 }
 
 function requestOf(
-  caller: Caller,
+  caller: CallerIdentity,
   { account, parameters }: ActionContext,
 ): Omit<TrustRequest, 'action'> {
   const { type, name, canonicalArn } = caller.principal;

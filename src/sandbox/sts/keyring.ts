@@ -5,7 +5,7 @@ import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { AwsError } from './protocol.js';
 
-export interface Caller {
+export interface CallerIdentity {
   readonly arn: string;
   readonly userId: string;
   readonly principal: Principal;
@@ -29,7 +29,7 @@ export function unknownKey(): AwsError {
 /** Every key that the sandbox accepts. Sessions live in their own tokens, so they take no memory. */
 export class Keyring {
   readonly #sealKey = randomBytes(32);
-  readonly #keys = new Map<string, { caller: Caller; secretAccessKey: string }>();
+  readonly #keys = new Map<string, { caller: CallerIdentity; secretAccessKey: string }>();
   readonly #deactivated = new Set<string>();
   /** How often each role has been deleted, by its ARN without the path. */
   readonly #deletions = new Map<string, number>();
@@ -47,7 +47,7 @@ export class Keyring {
     this.#deletions.set(arn, (this.#deletions.get(arn) ?? 0) + 1);
   }
 
-  callerOf(arn: string): Caller {
+  callerOf(arn: string): CallerIdentity {
     const principal = parsePrincipal(arn);
     if (!principal || principal.type === 'role') {
       throw new IamKubeError('usage', `${quote(arn)} is not a user, a session or root`);
@@ -63,7 +63,7 @@ export class Keyring {
   }
 
   /** Adds a long-term key, made up unless it is given. */
-  addKey(caller: Caller, credentials = this.#newKey('AKIA')): AwsCredentials {
+  addKey(caller: CallerIdentity, credentials = this.#newKey('AKIA')): AwsCredentials {
     this.#keys.set(credentials.accessKeyId, {
       caller,
       secretAccessKey: credentials.secretAccessKey,
@@ -71,7 +71,7 @@ export class Keyring {
     return credentials;
   }
 
-  startSession(caller: Caller, expiresAtMs: number): Required<AwsCredentials> {
+  startSession(caller: CallerIdentity, expiresAtMs: number): Required<AwsCredentials> {
     const key = this.#newKey('ASIA');
     const expiration = new Date(Math.floor(expiresAtMs / 1000) * 1000);
     const claims = JSON.stringify([
@@ -92,7 +92,7 @@ export class Keyring {
     accessKeyId: string,
     sessionToken: string | undefined,
     nowMs: number,
-  ): { caller: Caller; secretAccessKey: string } {
+  ): { caller: CallerIdentity; secretAccessKey: string } {
     if (this.#deactivated.has(accessKeyId)) throw unknownKey();
     if (sessionToken === undefined) {
       const key = this.#keys.get(accessKeyId);

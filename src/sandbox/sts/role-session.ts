@@ -5,7 +5,7 @@ import {
   type TrustResult,
 } from '../../aws/trust-policy/evaluate.js';
 import { type Account, arnOf, type Role } from './account.js';
-import { type Caller, type Keyring, sessionArnOf } from './keyring.js';
+import { type CallerIdentity, type Keyring, sessionArnOf } from './keyring.js';
 import { AwsError, type Tree } from './protocol.js';
 
 export const HOUR_SECONDS = 3600;
@@ -54,7 +54,7 @@ export function startRoleSession(
   sessionName: string,
   maxSeconds: number,
   { account, keyring, parameters, nowMs }: ActionContext,
-  transitiveTags?: Caller['transitiveTags'],
+  transitiveTags?: CallerIdentity['transitiveTags'],
 ): Tree {
   const seconds = Number(parameters.get('DurationSeconds') ?? HOUR_SECONDS);
   if (!Number.isInteger(seconds) || seconds < 900) throw invalid('DurationSeconds');

@@ -7,7 +7,7 @@ import { partitionOfRegion } from '../../aws/partitions.js';
 import { parseStsHost } from '../../aws/sts-host.js';
 import { amzDate, parseAmzDate } from '../../aws-token/format.js';
 import type { Request } from '../../http/server/http.js';
-import { type Caller, type Keyring, unknownKey } from './keyring.js';
+import { type CallerIdentity, type Keyring, unknownKey } from './keyring.js';
 import { AwsError } from './protocol.js';
 
 const MAX_SKEW_MS = 15 * 60_000;
@@ -37,7 +37,7 @@ export async function authenticate(
   service: string,
   keyring: Keyring,
   nowMs: number,
-): Promise<Caller & { accessKeyId: string; region: string }> {
+): Promise<CallerIdentity & { accessKeyId: string; region: string }> {
   const claim = readClaim(signed);
   checkScope(claim, service, signed.request.headers.host ?? '');
   checkTime(claim.signedAtMs, nowMs);

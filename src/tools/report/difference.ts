@@ -39,7 +39,7 @@ export interface HolderChange {
 type Who = Pick<HolderChange, 'cluster' | 'kind' | 'name' | 'subjectCluster'>;
 
 /** All that one snapshot says of one principal or subject in one cluster. */
-interface Held {
+interface Holdings {
   readonly who: Who;
   holder?: Holder;
   standing?: Standing;
@@ -130,9 +130,9 @@ function principalsNamed({ accessEntries, mappings }: AccessPicture): string[] {
   return [...accessEntries.map((it) => it.principalArn), ...rows.map((it) => it.subject)];
 }
 
-function heldIn(review: AccessReview): { held: Map<string, Held>; unread: readonly Reach[] } {
-  const held = new Map<string, Held>();
-  const of = ({ cluster, kind, name, subjectCluster }: Who): Held => {
+function heldIn(review: AccessReview): { held: Map<string, Holdings>; unread: readonly Reach[] } {
+  const held = new Map<string, Holdings>();
+  const of = ({ cluster, kind, name, subjectCluster }: Who): Holdings => {
     const who = { cluster, kind, name, subjectCluster };
     return ensure(held, standingKey(who), () => ({ who, roles: new Set() }));
   };
@@ -166,7 +166,7 @@ function trustedCallers({ aws }: AccessReview, roleArn: string): Pick<Who, 'kind
 }
 
 /** What one side holds and the other does not, in words. */
-function onlyIn(side: Held | undefined, other: Held | undefined): string[] {
+function onlyIn(side: Holdings | undefined, other: Holdings | undefined): string[] {
   if (!side) return [];
   const { holder, standing, roles } = side;
   const othersGrants = other?.holder?.grants ?? [];

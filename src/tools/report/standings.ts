@@ -33,14 +33,14 @@ export function standingsOf(review: AccessReview): Standings {
   return { byKey, unread: unknown.filter(isUnread) };
 }
 
-type Holder = Pick<Reach, 'kind' | 'name' | 'cluster' | 'subjectCluster'>;
+type HolderName = Pick<Reach, 'kind' | 'name' | 'cluster' | 'subjectCluster'>;
 
 /** Equal for one principal or subject in one cluster, however its ARN is written. */
-export function standingKey(holder: Holder): string {
+export function standingKey(holder: HolderName): string {
   return JSON.stringify([holder.cluster, holderKey(holder)]);
 }
 
 /** Equal for one principal, or for subjects of one name, in every cluster. */
-export function holderKey({ kind, name, subjectCluster }: Holder): string {
+export function holderKey({ kind, name, subjectCluster }: HolderName): string {
   return JSON.stringify([kind, kind.startsWith('AWS') ? principalKey(name) : name, subjectCluster]);
 }

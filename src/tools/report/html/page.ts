@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { AccessReport } from '../model.js';
 import { html, Markup } from './markup.js';
 import { EARLY_SCRIPT, SCRIPT } from './script.js';
-import { type Section, sectionsOf } from './sections.js';
+import { type PageSection, sectionsOf } from './sections.js';
 import { STYLE } from './style.js';
 
 const NAMED_CLUSTERS = 5;
@@ -80,7 +80,7 @@ function incompleteWarning({ clusters }: AccessReport): Markup | undefined {
     could not be read, so there may be more admins and findings. See the section Unknown.</p>`;
 }
 
-function section(it: Section): Markup {
+function section(it: PageSection): Markup {
   const empty = html`<p class="empty">None in what was read.</p>`;
   return html`<section id="${it.id}" data-list aria-labelledby="${it.id}-title">
     <h2 id="${it.id}-title">${it.title} ${badge(it)}</h2>
@@ -89,7 +89,7 @@ function section(it: Section): Markup {
     <button class="more" type="button" hidden></button></section>`;
 }
 
-function badge({ id, count }: Section): Markup {
+function badge({ id, count }: PageSection): Markup {
   return html`<span class="count" data-count="${id}">${format(count)}</span>`;
 }
 

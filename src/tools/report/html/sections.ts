@@ -5,7 +5,7 @@ import type { AccessReport, ClusterAccess, Level, PathStop, ReportFinding } from
 import { type Content, html, type Markup } from './markup.js';
 import { PAGE_ROWS } from './script.js';
 
-export interface Section {
+export interface PageSection {
   readonly id: string;
   readonly title: string;
   readonly count: number;
@@ -38,7 +38,7 @@ const SHOWN_NAMESPACES = 2;
 /** The attributes by which the script finds a row, and the clusters that it is about. */
 type RowMarker = (at: number, ...clusters: (string | undefined)[]) => Markup;
 
-export function sectionsOf(report: AccessReport): Section[] {
+export function sectionsOf(report: AccessReport): PageSection[] {
   const numbers = new Map(report.clusters.map(({ name }, at) => [name, at]));
   const row: RowMarker = (at, ...clusters) => {
     const within = clusters.flatMap((name) => numbers.get(name ?? '') ?? []).join(' ');
