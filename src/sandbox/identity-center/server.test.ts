@@ -104,3 +104,19 @@ test('an access token gives only assigned roles, for an hour, and is not in the 
   expect(await get('ReadOnly')).toBe('UnauthorizedException');
   expect(JSON.stringify(center.calls)).not.toMatch(new RegExp(`${accessToken}|${codeVerifier}`));
 });
+
+test.each([
+  ['is not JSON', '{'],
+  ['is too large', ' '.repeat(65 * 1024)],
+])("a body that %s is refused in OAuth's words", async (_, body) => {
+  const reply = await fetch(`${center.url}/token`, { method: 'POST', body });
+  expect(reply.status).toBe(400);
+  expect(await reply.json()).toMatchObject({ error: 'invalid_request' });
+});
+
+test('the two services spell throttling differently', async () => {
+  eks.onCall = () => 'throttle';
+  const names = [await failure(register()), await failure(portal.logout({ accessToken: 'a' }))];
+  eks.onCall = undefined;
+  expect(names).toEqual(['SlowDownException', 'TooManyRequestsException']);
+});
