@@ -55,11 +55,15 @@ export function restService<Context>(
         throw new AwsError(404, 'UnknownOperationException', `The sandbox does not serve ${line}`);
       }
       const members = membersOf(found.pattern.exec(line)?.groups ?? {}, url.searchParams, body);
+      const input = Object.fromEntries(
+        Object.entries(members).filter(([key]) => !SECRET.test(key)),
+      );
       return {
         operation: found.operation,
-        input: Object.fromEntries(Object.entries(members).filter(([key]) => !SECRET.test(key))),
+        input,
         async perform(context) {
-          const result = (await found.run(members, context)) ?? {};
+          // A test's `onCall` may have changed `input` by now.
+          const result = (await found.run({ ...members, ...input }, context)) ?? {};
           return (response) => reply(response, 200, result);
         },
       };
