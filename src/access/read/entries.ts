@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-eks';
 import type { EksCluster } from '../../aws/eks.js';
 import { present } from '../../aws/eks-client.js';
-import { unlessGone } from '../../aws/pod-identity.js';
+import { ifExists } from '../../aws/iam-client.js';
 import type { AccessEntry, AssociatedPolicy, AuthenticationMode } from '../model/picture.js';
 import type { Gaps } from './gaps.js';
 
@@ -42,7 +42,7 @@ export async function readEntries(
   const principals = (await gaps.attempt({ part }, listEntryPrincipals(eks))) ?? [];
   // An entry that was deleted since it was listed leaves no gap.
   const read = (principalArn: string): Promise<AccessEntry | undefined> =>
-    gaps.attempt({ part, principalArn }, unlessGone(readEntry(eks, principalArn)));
+    gaps.attempt({ part, principalArn }, ifExists(readEntry(eks, principalArn)));
   const entries = await Promise.all(principals.filter(only).map(read));
   return entries.filter((entry) => entry !== undefined);
 }
