@@ -1,10 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { openSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Registry } from 'prom-client';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir, scratchFile } from '../../test-support/scratch.js';
-import { addSourceGauge } from '../http/server/source-gauge.js';
+import { Metrics } from '../http/server/metrics.js';
 import { KubeStatusError } from '../kube/client.js';
 import { Sources } from './sources.js';
 
@@ -51,8 +50,7 @@ test('a swapped link is followed, as Kubernetes mounts files', () => {
 test('a broken edit takes away and never adds, and the gauge shows it until it is mended', async () => {
   const path = scratchFile('f', 'ada bob');
   const { source, sources, logger } = follow(path);
-  const registry = new Registry();
-  addSourceGauge(registry, sources);
+  const { registry } = new Metrics(sources);
   const series = `iamkube_source_broken{kind="names",source="${path}"}`;
 
   writeFileSync(path, 'bob eve !');

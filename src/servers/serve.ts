@@ -1,9 +1,9 @@
 // What every server shares: a main port, and plain HTTP ports for probes and metrics.
-import type { Registry } from 'prom-client';
 import type { Chain } from '../authn/chain.js';
 import { addExpiryGauge } from '../http/server/expiry-gauge.js';
 import { type Handler, pathOf } from '../http/server/http.js';
 import { type Listener, type ListenerOptions, listen } from '../http/server/listener.js';
+import type { Metrics } from '../http/server/metrics.js';
 
 export type Address = Pick<ListenerOptions, 'address' | 'port'>;
 
@@ -11,7 +11,7 @@ interface ServerOptions extends ListenerOptions {
   /** The main port asks for this chain's client certificates, and follows its CAs. */
   chain?: Pick<Chain, 'tlsOptions' | 'followClientCas'>;
   /** Reports when the serving certificate, the client CAs and `clusterClient` expire. */
-  metrics?: { readonly registry: Registry };
+  metrics?: Metrics;
   clusterClient?: { readonly certificate: string | undefined };
   /** One with no address is not opened. They close last, so that probes are answered in a drain. */
   plainPorts?: readonly (readonly [Address | undefined, Handler])[];
@@ -32,7 +32,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     main.updateTls({ ca });
   });
   if (metrics) {
-    addExpiryGauge(metrics.registry, () => ({
+    addExpiryGauge(metrics, () => ({
       serving: main.certificate,
       'cluster-client': clusterClient?.certificate,
       'client-ca': clientCas,

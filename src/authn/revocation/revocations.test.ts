@@ -6,7 +6,6 @@ import {
   truncateSync,
   writeFileSync,
 } from 'node:fs';
-import { Registry } from 'prom-client';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   accepted,
@@ -19,6 +18,7 @@ import {
 import { scratchDir, scratchFile } from '../../../test-support/scratch.js';
 import { Sources } from '../../config/sources.js';
 import { silentLogger } from '../../http/server/log.js';
+import { Metrics } from '../../http/server/metrics.js';
 import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { addRevocationGauges } from './metrics.js';
 import { watchRevocations } from './revocations.js';
@@ -278,9 +278,9 @@ test("a gauge gives each CRL file's first expiry", async () => {
     crlFiles: [crlFile],
     clientCaFile,
   });
-  const registry = new Registry();
-  addRevocationGauges(registry, () => revocations.sources);
-  expect((await registry.metrics()).match(/^iamkube_crl_.*/gm)).toEqual([
+  const metrics = new Metrics({ states: [] });
+  addRevocationGauges(metrics, () => revocations.sources);
+  expect((await metrics.registry.metrics()).match(/^iamkube_crl_.*/gm)).toEqual([
     `iamkube_crl_next_update_timestamp_seconds{source="${crlFile}"} ${soon}`,
   ]);
 });

@@ -1,10 +1,10 @@
 import { X509Certificate } from 'node:crypto';
-import { Registry } from 'prom-client';
 import { expect, onTestFinished, test } from 'vitest';
 import { createCertificate } from '../../pki/certificate.js';
 import { addExpiryGauge } from './expiry-gauge.js';
 import { listen } from './listener.js';
 import { silentLogger as logger } from './log.js';
+import { Metrics } from './metrics.js';
 
 const HOUR_MS = 3_600_000;
 const endOf = ({ cert }) => Date.parse(new X509Certificate(cert).validTo) / 1000;
@@ -14,9 +14,9 @@ test('reports the first expiry of the chain that is served now', async () => {
   const keyPair = await createCertificate({ commonName: 'a', issuer, lifetimeMs: 9 * HOUR_MS });
   const listener = await listen({ address: '127.0.0.1', port: 0, keyPair, handler() {}, logger });
   onTestFinished(() => listener.close(0));
-  const registry = new Registry();
-  addExpiryGauge(registry, () => ({ serving: listener.certificate, absent: undefined }));
-  const series = async () => (await registry.getMetricsAsJSON())[0].values;
+  const metrics = new Metrics({ states: [] });
+  addExpiryGauge(metrics, () => ({ serving: listener.certificate, absent: undefined }));
+  const series = async () => (await metrics.registry.getMetricsAsJSON()).at(-1).values;
 
   expect(await series()).toEqual([{ labels: { kind: 'serving' }, value: endOf(keyPair) }]);
   listener.updateTls({ cert: keyPair.cert + issuer.cert });

@@ -3,7 +3,7 @@ import { healthHandler } from './health.js';
 import { sendText } from './http.js';
 import { listen } from './listener.js';
 import { silentLogger } from './log.js';
-import { createRegistry } from './metrics.js';
+import { Metrics } from './metrics.js';
 
 async function serve(options) {
   const handler = healthHandler(options);
@@ -17,7 +17,8 @@ async function serve(options) {
 
 test('is alive while unready, and says what it waits for', async () => {
   const waiting = ['mappings', 'revocations'];
-  const get = await serve({ waitingFor: () => waiting, registry: createRegistry() });
+  const { registry } = new Metrics({ states: [] });
+  const get = await serve({ waitingFor: () => waiting, registry });
   expect(await get('/healthz?verbose')).toBe('200 ok');
   expect(await get('/livez')).toBe('200 ok');
   expect(await get('/readyz')).toBe('503 mappings\nrevocations\n');

@@ -1,4 +1,4 @@
-import { Gauge, type Registry } from 'prom-client';
+import type { Metrics } from '../../http/server/metrics.js';
 import type { RunningBackend } from './backend.js';
 
 const GAUGES: readonly [name: string, help: string, read: (it: RunningBackend) => number][] = [
@@ -14,19 +14,12 @@ const GAUGES: readonly [name: string, help: string, read: (it: RunningBackend) =
 
 /** `backends` is asked at each scrape. */
 export function addBackendGauges(
-  registry: Registry,
+  metrics: Metrics,
   backends: () => readonly RunningBackend[],
 ): void {
   for (const [name, help, read] of GAUGES) {
-    new Gauge({
-      name: `iamkube_backend_${name}`,
-      help,
-      labelNames: ['backend'],
-      registers: [registry],
-      collect() {
-        this.reset();
-        for (const backend of backends()) this.labels(backend.mode).set(read(backend));
-      },
-    });
+    metrics.gauges(`iamkube_backend_${name}`, help, ['backend'], () =>
+      backends().map((backend) => [[backend.mode], read(backend)]),
+    );
   }
 }

@@ -2,6 +2,7 @@ import { Sources } from '../../config/sources.js';
 import { healthHandler } from '../../http/server/health.js';
 import { type Handler, pathOf, send } from '../../http/server/http.js';
 import type { ListenerOptions } from '../../http/server/listener.js';
+import { Metrics } from '../../http/server/metrics.js';
 import { Parts } from '../../http/server/parts.js';
 import {
   buildDocuments,
@@ -11,7 +12,6 @@ import {
   render,
 } from '../../workload/irsa/discovery/documents.js';
 import type { DiscoverySources } from '../../workload/irsa/discovery/sources.js';
-import { Metrics } from '../metrics.js';
 import { serve } from '../serve.js';
 import { followClusterKeys, followKeyFile } from './published-keys.js';
 

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Histogram } from 'prom-client';
 import type { Sources } from '../../config/sources.js';
 import { healthHandler } from '../../http/server/health.js';
 import type { Handler } from '../../http/server/http.js';
 import type { Listener, ServingOptions } from '../../http/server/listener.js';
 import type { Logger } from '../../http/server/log.js';
+import { Metrics } from '../../http/server/metrics.js';
 import { createReviewHandler } from '../admission/handler.js';
-import { Metrics } from '../metrics.js';
 import { type Address, atPath, serve } from '../serve.js';
 import { type ConfigMapChange, changeOf } from './change.js';
 import { decide, type GuardDecision, type GuardRules, OUTCOMES } from './decide.js';
@@ -62,13 +61,12 @@ function createValidateHandler(rules: GuardRules, metrics: Metrics, logger: Logg
     'Writes to a guarded ConfigMap, without dry runs, by outcome.',
     'outcome',
   );
-  const requests = new Histogram({
-    name: 'iamkube_guard_request_seconds',
-    help: 'Time taken by a request to /validate, by HTTP status.',
-    labelNames: ['code'],
-    buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10],
-    registers: [metrics.registry],
-  });
+  const requests = metrics.histogram(
+    'iamkube_guard_request_seconds',
+    'Time taken by a request to /validate, by HTTP status.',
+    [0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    'code',
+  );
   // An alert on `increase` misses the first event of a series that did not exist before it.
   for (const outcome of OUTCOMES) changes.inc({ outcome }, 0);
 

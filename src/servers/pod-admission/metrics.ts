@@ -1,8 +1,8 @@
 // Names without the iamkube prefix are those of amazon-eks-pod-identity-webhook.
 import { X509Certificate } from 'node:crypto';
-import { exponentialBuckets, Histogram, Summary } from 'prom-client';
+import { exponentialBuckets, Summary } from 'prom-client';
+import type { Metrics } from '../../http/server/metrics.js';
 import { expiryOf } from '../admission/certificate-plan.js';
-import type { Metrics } from '../metrics.js';
 import type { Accounts } from './accounts.js';
 import type { ConfigMapRoles } from './config-map.js';
 import type { Admission } from './new-pod.js';
@@ -17,7 +17,6 @@ export interface WebhookMetrics {
 }
 
 export function createMetrics(metrics: Metrics): WebhookMetrics {
-  const registers = [metrics.registry];
   const counter = metrics.counter.bind(metrics);
   // biome-ignore format: a table
   const counters = {
@@ -32,19 +31,20 @@ export function createMetrics(metrics: Metrics): WebhookMetrics {
   counters.refusals.inc({ reason: 'irsa-lookup-failed' }, 0);
   counters.warnings.inc({ reason: 'irsa-account-stale' }, 0);
 
-  const histogram = new Histogram({
-    name: 'http_request_latencies',
-    help: TIMING_HELP,
-    labelNames: ['verb', 'path'],
-    buckets: exponentialBuckets(125_000, 2, 7),
-    registers,
-  });
+  const buckets = exponentialBuckets(125_000, 2, 7);
+  const histogram = metrics.histogram(
+    'http_request_latencies',
+    TIMING_HELP,
+    buckets,
+    'verb',
+    'path',
+  );
   const summary = new Summary({
     name: 'http_request_duration_microseconds',
     help: TIMING_HELP,
     labelNames: ['verb', 'path'],
     percentiles: [],
-    registers,
+    registers: [metrics.registry],
   });
 
   return {

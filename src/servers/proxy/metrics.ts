@@ -1,5 +1,4 @@
-import { Histogram } from 'prom-client';
-import type { Metrics } from '../metrics.js';
+import type { Metrics } from '../../http/server/metrics.js';
 import type { Exchange, Observer } from './exchange.js';
 
 export function observeWithMetrics(metrics: Metrics, open: ReadonlySet<Exchange>): Observer {
@@ -10,12 +9,11 @@ export function observeWithMetrics(metrics: Metrics, open: ReadonlySet<Exchange>
     'authenticator',
     'reason',
   );
-  const waits = new Histogram({
-    name: 'iamkube_proxy_response_start_seconds',
-    help: 'Time from the arrival of a request to the start of its reply.',
-    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
-    registers: [metrics.registry],
-  });
+  const waits = metrics.histogram(
+    'iamkube_proxy_response_start_seconds',
+    'Time from the arrival of a request to the start of its reply.',
+    [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
+  );
   const cuts = metrics.counter(
     'iamkube_proxy_cut_replies_total',
     'Replies, watches and tunnels that were broken off, by reason.',

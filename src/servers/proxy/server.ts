@@ -10,10 +10,10 @@ import { healthHandler } from '../../http/server/health.js';
 import type { Request, Response } from '../../http/server/http.js';
 import type { ServingOptions } from '../../http/server/listener.js';
 import type { Logger } from '../../http/server/log.js';
+import { Metrics } from '../../http/server/metrics.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { RunningBackend } from '../../mapping/backends/backend.js';
 import { addBackendGauges } from '../../mapping/backends/metrics.js';
-import { Metrics } from '../metrics.js';
 import { type Address, serve } from '../serve.js';
 import { createAudit } from './audit.js';
 import { createAuditEvents } from './audit-events.js';
@@ -78,8 +78,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   if (options.writeAuditEvent) observers.push(createAuditEvents(options.writeAuditEvent, logger));
   if (metrics) {
     observers.push(observeWithMetrics(metrics, open));
-    addBackendGauges(metrics.registry, backends);
-    addRevocationGauges(metrics.registry, () => revocations?.sources);
+    addBackendGauges(metrics, backends);
+    addRevocationGauges(metrics, () => revocations?.sources);
   }
   let stopping = false;
 

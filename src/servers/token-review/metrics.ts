@@ -1,10 +1,10 @@
-import { Histogram, type Registry } from 'prom-client';
 import type { Decision } from '../../authn/authenticator.js';
 import { addRevocationGauges } from '../../authn/revocation/metrics.js';
 import type { RevocationSource } from '../../authn/revocation/revocations.js';
 import type { StsCall } from '../../aws-token/verify/verify.js';
 import type { Sources } from '../../config/sources.js';
 import { codeHelp } from '../../core/codes.js';
+import { Metrics } from '../../http/server/metrics.js';
 import type {
   BackendName,
   BackendObserver,
@@ -12,13 +12,11 @@ import type {
 } from '../../mapping/backends/backend.js';
 import { addBackendGauges } from '../../mapping/backends/metrics.js';
 import { BACKEND_MODES } from '../../mapping/model.js';
-import { Metrics } from '../metrics.js';
 
 /** Dashboards and alerts built on the Go server find its metrics under their own names. */
 const GO = 'aws_iam_authenticator';
 
-export interface ServerMetrics extends Required<BackendObserver> {
-  readonly registry: Registry;
+export interface ServerMetrics extends Metrics, Required<BackendObserver> {
   reviewed(verdict: Decision, seconds: number): void;
   onStsCall(call: StsCall): void;
   onEc2Call(): void;
@@ -31,25 +29,22 @@ export function createServerMetrics(
   revocations: () => readonly RevocationSource[] | undefined,
 ): ServerMetrics {
   const metrics = new Metrics(sources);
-  const { registry } = metrics;
-  const registers = [registry];
   const counter = metrics.counter.bind(metrics);
 
   const reviews = counter('iamkube_reviews_total', 'Token reviews', 'verdict', 'reason');
   const faults = counter('iamkube_backend_faults_total', 'Failed loads', 'backend', 'fault');
-  const latency = new Histogram({
-    name: `${GO}_authenticate_latency_seconds`,
-    help: 'Time taken by a token review',
-    labelNames: ['result'],
-    registers,
-  });
-  const arrival = new Histogram({
-    name: `${GO}_dynamic_e2e_latency_seconds`,
-    help: "Time from a file's LastUpdatedDateTime until it is in use",
-    labelNames: ['type'],
-    buckets: [1, 3, 5, 10, 15, 20, 30, 60],
-    registers,
-  });
+  const latency = metrics.histogram(
+    `${GO}_authenticate_latency_seconds`,
+    'Time taken by a token review',
+    [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10],
+    'result',
+  );
+  const arrival = metrics.histogram(
+    `${GO}_dynamic_e2e_latency_seconds`,
+    "Time from a file's LastUpdatedDateTime until it is in use",
+    [1, 3, 5, 10, 15, 20, 30, 60],
+    'type',
+  );
   const replies = counter(`${GO}_sts_responses_total`, 'STS replies', 'ResponseCode', 'StsRegion');
   const connectionFailures = counter(
     `${GO}_sts_connection_failures_total`,
@@ -60,14 +55,13 @@ export function createServerMetrics(
   const watchFailures = counter(`${GO}_configmap_watch_failures_total`, 'Failed aws-auth watches');
   const fileFailures = counter(`${GO}_dynamicfile_failures_total`, 'Failed dynamic file loads');
   const ec2Calls = counter(`${GO}_ec2_describe_instances_calls_total`, 'DescribeInstances calls');
-  addBackendGauges(registry, backends);
+  addBackendGauges(metrics, backends);
   addDynamicFileGauges(metrics, backends);
-  addRevocationGauges(registry, revocations);
+  addRevocationGauges(metrics, revocations);
   // An alert on an increase misses the first one unless the series starts at zero.
   for (const backend of [...BACKEND_MODES, 'ModeFile']) faults.inc({ backend, fault: 'broken' }, 0);
 
-  return {
-    registry,
+  return Object.assign(metrics, {
     reviewed(verdict, seconds) {
       const reason = verdict.kind === 'authenticated' ? '' : verdict.reason.code;
       reviews.inc({ verdict: verdict.kind, reason });
@@ -88,7 +82,7 @@ export function createServerMetrics(
       const type = source === 'ModeFile' ? 'dynamic_backend_mode' : 'dynamic_file';
       arrival.observe({ type }, seconds);
     },
-  };
+  } satisfies Omit<ServerMetrics, keyof Metrics>);
 }
 
 function addDynamicFileGauges(metrics: Metrics, backends: () => readonly RunningBackend[]): void {
