@@ -1,5 +1,4 @@
-import { decodeText } from '../config/read.js';
-import { type FileContent, Sources } from '../config/sources.js';
+import { Sources } from '../config/sources.js';
 import type { Env } from '../core/env.js';
 import { TokenCache } from '../core/token-cache.js';
 import type { Verdict } from '../core/verdict.js';
@@ -74,13 +73,11 @@ export function followGrants<T>(
   runtime: Runtime,
   rules: GrantRules<T>,
 ): { readonly current: T } {
-  const textOf = ([file]: readonly FileContent[] = []): string =>
-    file ? decodeText(file.bytes) : '';
   const warn = (error: string): void => runtime.logger.warn('PEM block skipped', { error });
-  const follower = runtime.sources.followFiles<T>(kind, [path], {
+  const follower = runtime.sources.followText<T>(kind, path, {
     maxBytes: rules.maxBytes,
-    parse: (files) => rules.parse(textOf(files), warn),
-    whileBroken: (current, files) => rules.retain(current, textOf(files)),
+    parse: (text) => rules.parse(text, warn),
+    whileBroken: (current, text = '') => rules.retain(current, text),
     onChange(value) {
       // Listeners check open streams again, so the new version must be in force before they run.
       rules.onChange?.(value);

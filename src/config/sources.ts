@@ -5,7 +5,7 @@ import { statSync } from 'node:fs';
 import { messageOf } from '../core/error.js';
 import { Follower, type SourceLogger, type SourceRules, type SourceState } from './follower.js';
 import { type PendingChange, pollFiles, versionOf } from './poll-files.js';
-import { isMissing, readBytes } from './read.js';
+import { decodeText, isMissing, readBytes } from './read.js';
 
 export interface FileContent {
   readonly path: string;
@@ -13,7 +13,8 @@ export interface FileContent {
   readonly bytes: Buffer;
 }
 
-export interface FileRules<Value> extends SourceRules<readonly FileContent[], Value> {
+export interface FileRules<Value, Input = readonly FileContent[]>
+  extends SourceRules<Input, Value> {
   /** For each file. Default: 16 MiB. */
   maxBytes?: number;
   /** Reads a missing file as an empty one. Default: a missing file is a fault. */
@@ -63,6 +64,21 @@ export class Sources {
       this.#stops.set(follower, pollFiles(paths, reloader(follower, paths, rules, first.digest)));
     }
     return follower;
+  }
+
+  /** As `followFiles`, for one file of text. A file that cannot be read has no text. */
+  followText<Value>(
+    kind: string,
+    path: string,
+    rules: FileRules<Value, string>,
+  ): Follower<never, Value> {
+    const textOf = ([file]: readonly FileContent[] = []): string =>
+      file ? decodeText(file.bytes) : '';
+    return this.followFiles(kind, [path], {
+      ...rules,
+      parse: (files) => rules.parse(textOf(files)),
+      whileBroken: (current, files, error) => rules.whileBroken(current, textOf(files), error),
+    });
   }
 
   /** Stops following one source, or all of them. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../core/backoff.js';
 import { IamKubeError } from '../core/error.js';
 import { parseJsonObject } from '../core/json.js';
-import { type CallOptions, hasStatus, type KubeClient, KubeStatusError } from './client.js';
+import { hasStatus, type KubeClient, KubeStatusError } from './client.js';
 import type { KubeObject, Status } from './types.js';
 
 /** The server ends each watch after this long. One that runs well past it has died silently. */
@@ -16,10 +16,10 @@ type WatchEvent<T> =
   | { type: 'ERROR'; object: Status };
 
 export interface InformerOptions<T, V> {
-  /** The path of a collection. To follow one object, add a `metadata.name` field selector. */
+  /** The path of a collection. */
   path: string;
-  query?: CallOptions['query'];
-  headers?: CallOptions['headers'];
+  /** Follows only the object of this name. Default: the whole collection. */
+  name?: string;
   /** Keeps what is needed of an object, so that the rest can be freed. Must not throw. */
   select(object: T): V;
   /**
@@ -47,12 +47,14 @@ export class Informer<T extends KubeObject, V> {
   live = false;
   readonly #client: KubeClient;
   readonly #options: InformerOptions<T, V>;
+  readonly #fieldSelector: string | undefined;
   #version = '';
   readonly #stop = new AbortController();
 
   constructor(client: KubeClient, options: InformerOptions<T, V>) {
     this.#client = client;
     this.#options = options;
+    this.#fieldSelector = options.name && `metadata.name=${options.name}`;
     void this.#run();
   }
 
@@ -96,9 +98,10 @@ export class Informer<T extends KubeObject, V> {
   }
 
   async #list(): Promise<Map<string, V>> {
-    const { path, query, headers, select } = this.#options;
+    const { path, select } = this.#options;
+    const query = { fieldSelector: this.#fieldSelector };
     const items = new Map<string, V>();
-    for await (const page of this.#client.pages<T>(path, { query, headers })) {
+    for await (const page of this.#client.pages<T>(path, { query })) {
       for (const object of page.items ?? []) items.set(keyOf(object), select(object));
       this.#version = page.metadata.resourceVersion;
       if (this.#stop.signal.aborted) return items;
@@ -116,9 +119,9 @@ export class Informer<T extends KubeObject, V> {
   }
 
   async #watch(items: Map<string, V>): Promise<void> {
-    const { path, headers, select, onChange, watchSeconds = DEFAULT_WATCH_SECONDS } = this.#options;
+    const { path, select, onChange, watchSeconds = DEFAULT_WATCH_SECONDS } = this.#options;
     const query = {
-      ...this.#options.query,
+      fieldSelector: this.#fieldSelector,
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.#version,
@@ -132,7 +135,7 @@ export class Informer<T extends KubeObject, V> {
     const deadline = setTimeout(() => waiting.abort(fault('went silent')), watchSeconds * 1300);
     const started = Date.now();
     try {
-      for await (const line of this.#client.lines(path, { query, headers }, waiting.signal)) {
+      for await (const line of this.#client.lines(path, { query }, waiting.signal)) {
         const event = parseJsonObject(line) as WatchEvent<T> | undefined;
         if (!event) throw fault('sent something that is not JSON');
         const { type, object } = event;

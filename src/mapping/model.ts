@@ -102,6 +102,22 @@ export function asReason(finding: MappingFinding): Reason {
   return { code: finding.code, message: `${describePlace(finding)}: ${finding.message}` };
 }
 
+/** What a source gives that cannot be parsed at all. */
+export function allBroken(
+  mode: BackendMode,
+  source: string,
+  text: string,
+  fault: Reason,
+): Mappings {
+  const findings = [{ source, line: 0, column: 0, severity: 'error', ...fault } as const];
+  return {
+    mode,
+    entries: [],
+    findings,
+    broken: { mapRoles: text, mapUsers: text, mapAccounts: text },
+  };
+}
+
 /** The fault that broke a section: one of its own, or one of the whole file. */
 export function whyBroken(
   { broken, findings }: Mappings,

@@ -19,7 +19,7 @@ export function watchConfigMap(
 ): () => void {
   const informer = new Informer<WithBinaryData, Buffer | undefined>(cluster, {
     path: apiPath`/api/v1/namespaces/${namespace}/configmaps`,
-    query: { fieldSelector: `metadata.name=${name}` },
+    name,
     select: listIn,
     onChange() {
       const key = `${namespace}/${name}`;

@@ -9,7 +9,14 @@ import { MAX_MAPPING_FILE_BYTES } from '../limits.js';
 import { type LoadedMappings, loadMappings } from '../load.js';
 import { type IndexOptions, MappingIndex } from '../lookup.js';
 import type { Backend } from '../mapper.js';
-import { asReason, type BackendMode, type Mappings, SECTIONS, whyBroken } from '../model.js';
+import {
+  allBroken,
+  asReason,
+  type BackendMode,
+  type Mappings,
+  SECTIONS,
+  whyBroken,
+} from '../model.js';
 import { type LogContext, logAccessChanges, logFinding } from './log.js';
 
 /** No more are logged or held for each load. `iamkube lint` lists them all. */
@@ -139,7 +146,8 @@ export class RunningBackend implements Backend {
       whileBroken: (current, input, error) => {
         if (error instanceof BrokenSections && input) return this.#load(error.mappings, current);
         const text = input ? textOf(input) : '';
-        const loaded = this.#load(allBroken(this.mode, text, error), current);
+        const fault = { code: 'file-invalid', message: messageOf(error) } as const;
+        const loaded = this.#load(allBroken(this.mode, this.mode, text, fault), current);
         if (text) return loaded;
         this.#unreadable();
         // A backend that has never been read must go on holding back the later ones.
@@ -175,16 +183,6 @@ export class RunningBackend implements Backend {
     this.#markTried();
     return { ...loaded, findings: logged };
   }
-}
-
-function allBroken(mode: BackendMode, text: string, error: unknown): Mappings {
-  const place = { source: mode, line: 0, column: 0 };
-  return {
-    mode,
-    entries: [],
-    findings: [{ ...place, severity: 'error', code: 'file-invalid', message: messageOf(error) }],
-    broken: { mapRoles: text, mapUsers: text, mapAccounts: text },
-  };
 }
 
 /** Reports how long ago a file says that it was written, given in Unix seconds. */

@@ -36,7 +36,7 @@ export function followConfigMap(backend: RunningBackend, cluster: KubeClient): v
 
   const informer: Informer<ConfigMap, ConfigMap> = new Informer(cluster, {
     path: apiPath`/api/v1/namespaces/${AWS_AUTH.namespace}/configmaps`,
-    query: { fieldSelector: `metadata.name=${AWS_AUTH.name}` },
+    name: AWS_AUTH.name,
     select: ({ metadata: { name, namespace, uid, resourceVersion }, data }) => ({
       metadata: { name, namespace, uid, resourceVersion },
       data,

@@ -3,7 +3,6 @@
 // broken one uses the configured backends, as the Go server does, so that admins can still get in.
 import { existsSync } from 'node:fs';
 import type { SourceState } from '../../config/follower.js';
-import { decodeText } from '../../config/read.js';
 import type { BackendMode } from '../model.js';
 import { type BackendContext, reportArrival } from './backend.js';
 import { modesNamedIn, parseModeFile } from './modes.js';
@@ -25,25 +24,25 @@ export function followModeFile(path: string, options: ModeFileOptions): SourceSt
   let isEdit = false;
   let switchedOff: Modes = [];
   // Null stands for a file that has had no good version since it was made.
-  const follower = sources.followFiles<Modes | null>('ModeFile', [path], {
+  const follower = sources.followText<Modes | null>('ModeFile', path, {
     initial: null,
     maxBytes: MAX_MODE_FILE_BYTES,
     mayBeMissing: true,
-    parse([{ bytes } = { bytes: Buffer.of() }]) {
-      if (bytes.length === 0 && !existsSync(path)) {
+    parse(text) {
+      if (text === '' && !existsSync(path)) {
         options.start(configured);
         switchedOff = [];
         return null;
       }
-      const { modes, lastUpdatedDateTime } = parseModeFile(decodeText(bytes), path, options);
+      const { modes, lastUpdatedDateTime } = parseModeFile(text, path, options);
       options.start(modes);
       switchedOff = [];
       if (isEdit) reportArrival(options, 'ModeFile', lastUpdatedDateTime);
       return modes;
     },
-    whileBroken(current, [file] = []) {
+    whileBroken(current, text = '') {
       observer?.onSourceFault?.('ModeFile', 'broken');
-      const named = modesNamedIn(file ? decodeText(file.bytes) : '');
+      const named = modesNamedIn(text);
       // If the file names no backend, the configured ones count. None is ever switched back on.
       const kept = (named.length > 0 ? named : configured).filter(
         (it) => !switchedOff.includes(it),

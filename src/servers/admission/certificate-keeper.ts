@@ -70,7 +70,7 @@ export class CertificateKeeper {
     const follow = (path: string, name: string): Informer<KubeObject, true> =>
       new Informer(client, {
         path,
-        query: { fieldSelector: `metadata.name=${name}` },
+        name,
         select: () => true,
         onChange: () => this.#scheduleCheck(0),
         onError: (error) => logger.error('cannot watch', { path, error: messageOf(error) }),

@@ -1,6 +1,5 @@
 // Trust: a published key can sign in as any ServiceAccount. A key that its source has stopped
 // naming is withdrawn at once, even if the rest of that source is broken.
-import { decodeText } from '../../config/read.js';
 import type { Sources } from '../../config/sources.js';
 import type { KubeClient } from '../../kube/client.js';
 import {
@@ -21,12 +20,10 @@ export function followKeyFile(
   path: string,
   onChange: () => void,
 ): { readonly current: readonly ServiceAccountKey[] } {
-  return sources.followFiles<ServiceAccountKey[]>('signing-keys', [path], {
+  return sources.followText<ServiceAccountKey[]>('signing-keys', path, {
     maxBytes: MAX_KEY_FILE_BYTES,
-    parse: (files) =>
-      files.flatMap(({ bytes }) => parseServiceAccountKeys(decodeText(bytes), path)),
-    whileBroken: (current, [file] = []) =>
-      file ? retainKeys(current, decodeText(file.bytes)) : [],
+    parse: (text) => parseServiceAccountKeys(text, path),
+    whileBroken: (current, text = '') => retainKeys(current, text),
     onChange,
   });
 }

@@ -3,6 +3,7 @@ import type { ReasonCode } from '../../core/codes.js';
 import { IamKubeError } from '../../core/error.js';
 import { AWS_AUTH_NAME, type AwsAuthData, parseAwsAuth } from '../../mapping/formats/aws-auth.js';
 import {
+  allBroken,
   asReason,
   isError,
   type MappingFinding,
@@ -56,14 +57,8 @@ function read(data: AwsAuthData | undefined): Mappings {
     return parseAwsAuth(data);
   } catch (error) {
     if (!(error instanceof IamKubeError)) throw error;
-    const { code } = error;
     const message = 'it has more entries and problems than memory allows';
-    return {
-      mode: 'EKSConfigMap',
-      entries: [],
-      findings: [{ source: AWS_AUTH_NAME, line: 0, column: 0, severity: 'error', code, message }],
-      broken: { mapRoles: '', mapUsers: '', mapAccounts: '' },
-    };
+    return allBroken('EKSConfigMap', AWS_AUTH_NAME, '', { code: error.code, message });
   }
 }
 

@@ -1,8 +1,7 @@
 // The file that lists the accounts whose pods get container credentials from a node's agent.
 import * as z from 'zod';
-import { decodeText } from '../../config/read.js';
 import { decode } from '../../config/schema.js';
-import type { FileContent, Sources } from '../../config/sources.js';
+import type { Sources } from '../../config/sources.js';
 import { labelOf } from '../../config/yaml/data.js';
 import { isJsonObject } from '../../core/json.js';
 import { parseRoleFile } from './role-file.js';
@@ -54,12 +53,11 @@ export function followAgentAccounts(
   sources: Sources,
   path: string,
 ): { readonly current: ReadonlySet<string> } {
-  const textOf = ([file]: readonly FileContent[]): string => (file ? decodeText(file.bytes) : '');
-  return sources.followFiles<ReadonlySet<string>>('container-credentials', [path], {
+  return sources.followText<ReadonlySet<string>>('container-credentials', path, {
     maxBytes: MAX_FILE_BYTES,
-    parse: (files) => parseAgentAccounts(textOf(files), path),
-    whileBroken(current, files = []) {
-      const named = identitiesIn(textOf(files));
+    parse: (text) => parseAgentAccounts(text, path),
+    whileBroken(current, text = '') {
+      const named = identitiesIn(text);
       return new Set([...current].filter((account) => named.has(account)));
     },
   });

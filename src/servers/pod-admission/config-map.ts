@@ -131,7 +131,7 @@ export class ConfigMapRoles {
     let seen: string | undefined;
     this.informer = new Informer<ConfigMap, string>(client, {
       path: apiPath`/api/v1/namespaces/${namespace}/configmaps`,
-      query: { fieldSelector: `metadata.name=${NAME}` },
+      name: NAME,
       select: ({ data }) => data?.config ?? '',
       onChange: () => {
         const text = this.informer.items.get(name) ?? '';
