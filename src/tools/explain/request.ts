@@ -1,10 +1,10 @@
 // The request that the user asks about, turned from kubectl's names into those of the authorizers.
+
 import { ACCESS_POLICIES } from '../../access/model/policies.js';
 import { describeRequest, type ResourceAttributes } from '../../access/model/rules.js';
 import { quote } from '../../core/quote.js';
 import type { KubeClient } from '../../kube/client.js';
-import { apiPath } from '../../kube/path.js';
-import { reasonOf } from './step.js';
+import { type ApiResource, findApiResource } from '../../kube/discovery.js';
 
 export interface RequestFlags {
   verb?: string;
@@ -19,20 +19,6 @@ export interface AskedRequest extends ResourceAttributes {
   /** False if the name may be a short name or a typo: the cluster did not list it, or was not asked. */
   readonly isKnown: boolean;
 }
-
-interface ApiResource {
-  name: string;
-  singularName?: string;
-  shortNames?: string[];
-  namespaced: boolean;
-}
-
-interface ApiGroup {
-  name: string;
-  preferredVersion?: { version: string };
-}
-
-type FoundResource = ApiResource & { group: string };
 
 /** Authorizers know these names, although no API serves them. */
 const UNSERVED = ['*', 'users', 'groups'];
@@ -49,7 +35,7 @@ export async function resolveRequest(
   const name = written.toLowerCase();
   const found = UNSERVED.includes(name)
     ? { name, group: group ?? (name === '*' ? '*' : ''), namespaced: name === '*' }
-    : ((await discover(kube, name, group)) ?? inAccessPolicies(name, group));
+    : ((await findApiResource(kube, name, group)) ?? inAccessPolicies(name, group));
   return {
     verb,
     resource: found?.name ?? written,
@@ -67,40 +53,12 @@ export function describeAsked(request: ResourceAttributes): string {
   return describeRequest(request) + (request.namespace ? ` in ${quote(request.namespace)}` : '');
 }
 
-async function discover(
-  kube: KubeClient,
-  name: string,
-  group: string | undefined,
-): Promise<FoundResource | undefined> {
-  const read = async <T>(path: string): Promise<T | undefined> =>
-    // One aggregated API that is down must not hide the others.
-    kube.get<T>(path).catch((error: unknown) => void reasonOf(error));
-  const lookIn = async (owner: string, path: string): Promise<FoundResource | undefined> => {
-    const found = (await read<{ resources?: ApiResource[] }>(path))?.resources?.find(
-      (it) => it.name === name || it.singularName === name || it.shortNames?.includes(name),
-    );
-    return found && { ...found, group: owner };
-  };
-
-  const core = group ? undefined : await lookIn('', '/api/v1');
-  if (core) return core;
-  const { groups = [] } = (await read<{ groups?: ApiGroup[] }>('/apis')) ?? {};
-  const found = await Promise.all(
-    groups
-      .filter((it) => !group || it.name === group)
-      .map((it) =>
-        lookIn(it.name, apiPath`/apis/${it.name}/${it.preferredVersion?.version ?? 'v1'}`),
-      ),
-  );
-  return found.find(Boolean);
-}
-
 /** A caller who is refused cannot read discovery, but the policies list the common resources. */
-function inAccessPolicies(name: string, group: string | undefined): FoundResource | undefined {
+function inAccessPolicies(name: string, group: string | undefined): ApiResource | undefined {
   const owner = ACCESS_POLICIES.admin.rules
     .flatMap(({ resources, apiGroups = [] }) => (resources?.includes(name) ? apiGroups : []))
     // Kubernetes stopped serving the group `extensions` in 1.22.
     .find((it) => (group ? it === group : it !== 'extensions'));
   if (owner === undefined) return undefined;
-  return { name, group: owner, namespaced: name !== 'namespaces' };
+  return { name, group: owner, aliases: [], namespaced: name !== 'namespaces' };
 }
