@@ -1,6 +1,5 @@
-import { clientConfig } from '../../aws/client-config.js';
+import { AccessTarget } from '../../access/read/target.js';
 import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
-import { describeCluster } from '../../aws/eks.js';
 import { readText } from '../../config/read.js';
 import { quote } from '../../core/quote.js';
 import { httpsGetter } from '../../http/client/get.js';
@@ -15,7 +14,6 @@ import { clusterFromFiles, iamFromFiles } from '../../tools/explain/workload/fil
 import { liveCluster, liveIam } from '../../tools/explain/workload/live.js';
 import { liveEks } from '../../tools/explain/workload/live-eks.js';
 import { serviceAccountFromFlags } from '../../workload/eksctl/service-accounts.js';
-import { connectToEks } from '../../workload/setup/target.js';
 import { eksLookupFor } from '../audit/eks.js';
 import { type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
 import { usageError } from '../failure.js';
@@ -110,16 +108,15 @@ async function openCluster(
   const { env } = io;
   // The current context may be another cluster's, so a name alone is found without it.
   const isByName = name !== undefined && !kubeconfig && !context;
-  const named = isByName ? await describeCluster(name, clientConfig(aws(), 'eks')) : undefined;
-  const client = named
-    ? await connectToEks(named, { aws: aws(), env })
-    : PatientKubeClient.from({ kubeconfig, context, env });
-  parts.own(client);
+  const named = isByName ? parts.own(await AccessTarget.ofEksCluster(name, aws(), env)) : undefined;
+  const client = named?.kube ?? parts.own(PatientKubeClient.from({ kubeconfig, context, env }));
   const hint = name === undefined ? undefined : { name };
   const lookup = { ...eksLookupFor(client, flags, io), aws, hint };
+  const findInEks = async (): Promise<AccessTarget> =>
+    named ?? parts.own(await AccessTarget.ofContext(client, lookup));
   return {
     cluster: liveCluster(client, httpsGetter({ env, tls: { ca } })),
-    eks: () => liveEks(client, lookup, parts, named),
+    eks: () => liveEks(findInEks()),
     kube: named ? { cluster: name } : { kubeconfig, context: client.connection.context.name },
   };
 }

@@ -1,27 +1,17 @@
-import { type EksLookup, findEksCluster } from '../../../access/read/eks-cluster.js';
-import type { EksCluster } from '../../../aws/eks.js';
-import { createEks } from '../../../aws/eks-client.js';
+import type { AccessTarget } from '../../../access/read/target.js';
 import { agentAddonStatus, listAssociations, readAssociations } from '../../../aws/pod-identity.js';
 import { codeOf, IamKubeError, messageOf } from '../../../core/error.js';
-import type { Parts } from '../../../http/server/parts.js';
-import type { KubeClient } from '../../../kube/client.js';
 import type { KubeObject } from '../../../kube/types.js';
 import { AGENT_QUERY, listNodes } from '../../../workload/pod-identity/nodes.js';
 import { type EksEvidence, NoEvidence } from './evidence.js';
 
-/** `known` is the cluster, if the caller has already had it described. */
-export async function liveEks(
-  kube: KubeClient,
-  lookup: EksLookup,
-  parts: Parts,
-  known?: EksCluster,
-): Promise<EksEvidence | undefined> {
-  const cluster = known ?? (await findEksCluster(kube, lookup).catch(cannotAsk));
-  if (!cluster) return undefined;
-  const api = { cluster, client: createEks(lookup.aws(), cluster.region) };
-  parts.own({ close: () => api.client.destroy() });
+/** Undefined for a cluster that is not EKS's. */
+export async function liveEks(target: Promise<AccessTarget>): Promise<EksEvidence | undefined> {
+  const { kube, eks: api, eksFault } = await target.catch(cannotAsk);
+  if (eksFault) cannotAsk(eksFault);
+  if (!api) return undefined;
   return {
-    cluster,
+    cluster: api.cluster,
     async association({ namespace, name }) {
       const filter = { namespace, serviceAccount: name };
       return (await readAssociations(api, filter).catch(cannotAsk))[0];
