@@ -1,13 +1,9 @@
 // How commands look: colour, alignment and progress on a terminal, and plain text anywhere else.
-import { stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters, styleText } from 'node:util';
 import { printable } from '../core/quote.js';
 import type { Io } from './io.js';
 
-// biome-ignore format: a table
-const STYLES = {
-  bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39],
-} as const;
-export type Style = keyof typeof STYLES;
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 /** A step that ends sooner shows nothing. */
@@ -35,7 +31,7 @@ export function terminalOf(io: Io): Terminal {
   return {
     styled,
     paint: (style, text) =>
-      styled && text ? `\x1b[${STYLES[style][0]}m${text}\x1b[${STYLES[style][1]}m` : text,
+      styled && text ? styleText(style, text, { validateStream: false }) : text,
     table: (rows) => (styled ? aligned(rows) : rows.map(spaced)).map((row) => `${row}\n`).join(''),
     progress: (label, step) => (isStyled('stderr') ? withSpinner(io, label, step) : step),
   };

@@ -1,6 +1,6 @@
 // `access list`: every principal that the cluster names, those that cannot sign in too.
 import { AccessEvaluator } from '../../access/model/evaluator.js';
-import { describeGaps } from '../../access/model/gaps.js';
+import { describeGaps, isVital } from '../../access/model/gaps.js';
 import type { Grant } from '../../access/model/grants.js';
 import type { AccessPicture, AssociatedPolicy } from '../../access/model/picture.js';
 import { IamKubeError } from '../../core/error.js';
@@ -45,12 +45,8 @@ export async function runList(flags: TargetFlags & { output: string }, io: Io): 
     io.out(render(picture, principals, inactive, io));
     io.err(asLines(describeGaps(gaps)));
   }
-  const deciding = [
-    'authentication-mode',
-    'access-entries',
-    ...(cluster.authenticationMode === 'API' ? [] : ['mappings']),
-  ];
-  if (gaps.some(({ part }) => deciding.includes(part))) {
+  // RBAC says what a principal may do, and has no say in who signs in.
+  if (gaps.some((gap) => gap.part !== 'rbac' && isVital(gap, picture))) {
     throw new IamKubeError(
       'access-unknown',
       'the list is incomplete, so others may be able to sign in',

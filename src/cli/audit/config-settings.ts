@@ -1,8 +1,8 @@
 // Lints the keys of a server config that are not mappings, by reading them as the server does.
+
 import { awsIamSettings } from '../../authn/methods/aws-iam/settings.js';
 import { ConfigValue } from '../../config/go-config.js';
 import type { YamlData } from '../../config/yaml/data.js';
-import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import {
   BACKEND_MODES,
@@ -11,6 +11,7 @@ import {
   type Mappings,
 } from '../../mapping/model.js';
 import { listenSettings, unknownConfigKeys } from '../../servers/token-review/settings.js';
+import { findingOf } from '../../tools/lint/finding.js';
 
 export function checkSettings(mappings: Mappings, parse: () => YamlData): MappingFinding[] {
   const faults: unknown[] = [];
@@ -39,16 +40,9 @@ export function checkSettings(mappings: Mappings, parse: () => YamlData): Mappin
 
   const reported = new Set(mappings.findings.map(({ line, column }) => `${line}:${column}`));
   return faults
-    .map(asFinding)
+    .map(findingOf)
     .filter(({ line, column }) => !reported.has(`${line}:${column}`))
     .concat(reservedUsernames(mappings, settings?.reservedPrefixes?.MountedFile ?? []));
-}
-
-function asFinding(error: unknown): MappingFinding {
-  if (!(error instanceof IamKubeError) || !error.details?.line) throw error;
-  const { source, line, column, fault } = error.details;
-  const place = { source: `${source}`, line: Number(line), column: Number(column) };
-  return { ...place, severity: 'error', code: error.code, message: `${fault}` };
 }
 
 function reservedUsernames({ entries }: Mappings, prefixes: readonly string[]): MappingFinding[] {

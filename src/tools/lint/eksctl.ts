@@ -9,13 +9,12 @@ import { dataOf, failIn, type KeyPath, type YamlData } from '../../config/yaml/d
 import { readYaml } from '../../config/yaml/read.js';
 import { child, SyntaxFault, textOf, treeOf } from '../../config/yaml/tree.js';
 import type { ReasonCode } from '../../core/codes.js';
-import { IamKubeError } from '../../core/error.js';
 import { isJsonObject } from '../../core/json.js';
 import { quote } from '../../core/quote.js';
 import { parseItem } from '../../mapping/formats/aws-auth.js';
 import type { Entry, Mappings, Place } from '../../mapping/model.js';
 import { READING_SECRETS } from './access-rules.js';
-import { type LintFinding, warningAt } from './finding.js';
+import { findingOf, type LintFinding, warningAt } from './finding.js';
 
 const ENTRIES = ['accessConfig', 'accessEntries'];
 const MAPPINGS = ['iamIdentityMappings'];
@@ -35,13 +34,13 @@ export function lintClusterConfigs(text: string, source: string): LintedConfig[]
   } catch (error) {
     // The reader of mappings reports broken YAML.
     if (error instanceof SyntaxFault) return [];
-    return [{ rows: mappingsOf([], [faultOf(error)]), accessEntries: 0 }];
+    return [{ rows: mappingsOf([], [findingOf(error)]), accessEntries: 0 }];
   }
 }
 
 function lintConfig(file: YamlData): LintedConfig {
   const findings: LintFinding[] = [];
-  const placeOf = (path: KeyPath): Place => faultOf(file.errorAt(path, ''));
+  const placeOf = (path: KeyPath): Place => findingOf(file.errorAt(path, ''));
   const report = (
     path: KeyPath,
     severity: LintFinding['severity'],
@@ -61,7 +60,7 @@ function lintConfig(file: YamlData): LintedConfig {
     try {
       return accessConfigOf({ value, errorAt });
     } catch (error) {
-      findings.push(faultOf(error));
+      findings.push(findingOf(error));
       return undefined;
     }
   }
@@ -150,10 +149,4 @@ function rowOf({ mappings: [mapping], accounts: [account] }: AccessConfig): Mapp
 
 function mappingsOf(entries: readonly Entry[], findings: readonly LintFinding[]): Mappings {
   return { mode: 'EKSConfigMap', entries, findings, broken: {} };
-}
-
-function faultOf(error: unknown): LintFinding {
-  if (!(error instanceof IamKubeError) || !error.details) throw error;
-  const { fault, ...place } = error.details as unknown as Place & { fault: string };
-  return { ...warningAt(place, error.code, fault), severity: 'error' };
 }

@@ -1,5 +1,6 @@
 import { shellQuote } from '../../aws/credentials/shell-words.js';
 import type { ReasonCode } from '../../core/codes.js';
+import { IamKubeError } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import type { MappingFinding, Place } from '../../mapping/model.js';
 
@@ -34,6 +35,13 @@ export function commandLine(
   ...args: string[]
 ): string {
   return [program, ...[...args, ...flags[program]].map(shellQuote)].join(' ');
+}
+
+/** The finding for an error that names a line of a file. Any other error is thrown again. */
+export function findingOf(error: unknown): LintFinding {
+  if (!(error instanceof IamKubeError) || !error.details?.line) throw error;
+  const { fault, ...place } = error.details as unknown as Place & { fault: string };
+  return { ...warningAt(place, error.code, fault), severity: 'error' };
 }
 
 /** `where` is a place in a text, or the name of an object that has none. */

@@ -71,7 +71,7 @@ export function lintTrust(
       (it) =>
         it.effect === 'Allow' &&
         it.conditions.length === 0 &&
-        principalsOf(it, 'Service').includes(POD_IDENTITY_SERVICE),
+        it.principals.service.includes(POD_IDENTITY_SERVICE),
     );
     if (open.length === 0 || associations.every(({ ownerArn }) => ownerArn)) return [];
     const message = `${quote(role.arn)} trusts Pod Identity with no condition, so any cluster of the account may use it`;
@@ -111,7 +111,7 @@ function parsed({ arn, trust }: IamRoleFacts): TrustingRole {
 function narrowing(
   role: TrustingRole,
   statements: readonly Statement[],
-  [type, name]: readonly [type: string, name: string],
+  [type, name]: readonly [type: 'Service' | 'Federated', name: string],
   pin: Readonly<Record<string, readonly string[]>>,
   flags: ProgramFlags,
 ): string {
@@ -123,7 +123,9 @@ function narrowing(
     const narrowed = { ...source, Principal: { [type]: name }, Condition };
     const others = Object.entries({
       ...(source.Principal as JsonObject),
-      [type]: principalsOf(statement, type).filter((it) => it !== name),
+      [type]: statement.principals[type === 'Service' ? 'service' : 'federated'].filter(
+        (it) => it !== name,
+      ),
     }).filter(([, names]) => [names].flat().length > 0);
     if (others.length === 0) return [narrowed];
     // A Sid must be unique.
@@ -138,10 +140,6 @@ function narrowing(
   // The shell's credentials may be another account's, which can have a role of the same name.
   const check = `${iam('get-role', '--query=Role.Arn', '--output=text')} | grep -xF ${shellQuote(role.arn)}`;
   return `${check} && ${iam('update-assume-role-policy', '--policy-document', document)}`;
-}
-
-function principalsOf({ source }: Statement, type: string): unknown[] {
-  return [(source.Principal as JsonObject)[type] ?? []].flat();
 }
 
 function sourceOf({ arn }: { arn: string }): string {
