@@ -1,14 +1,13 @@
 // Turns flags into the options of authn/chain.ts, for the commands that authenticate requests.
+
 import type { Command } from 'commander';
 import { type Chain, createChain } from '../authn/chain.js';
 import { type AwsIamService, startAwsIam } from '../authn/methods/aws-iam/service.js';
 import { type AwsIamSettings, awsIamSettings } from '../authn/methods/aws-iam/settings.js';
+import type { ChainOptions } from '../authn/options.js';
 import { type Revocations, watchRevocations } from '../authn/revocation/revocations.js';
 import { ec2Resolver } from '../aws/ec2-resolver.js';
-import type { Sources } from '../config/sources.js';
-import type { Logger } from '../http/server/log.js';
 import type { Parts } from '../http/server/parts.js';
-import type { KubeClient } from '../kube/client.js';
 import type { RunningBackend } from '../mapping/backends/backend.js';
 import { readConfigFile } from '../mapping/backends/mounted-file.js';
 import { type AuthnFlags, addAuthnFlags, chainOptionsFrom } from './authn-flags.js';
@@ -27,12 +26,7 @@ export interface ChainFlags extends AuthnFlags, RevocationFlags {
   stsCacheTtl?: number;
 }
 
-interface Dependencies {
-  cluster: KubeClient | undefined;
-  env: Io['env'];
-  logger?: Logger;
-  sources?: Sources;
-}
+type Dependencies = Pick<ChainOptions, 'cluster' | 'logger' | 'sources'> & Pick<Io, 'env'>;
 
 interface StartedChain {
   readonly chain: Chain;

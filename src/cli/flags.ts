@@ -1,6 +1,11 @@
-// Flag types that the Go tools have and commander lacks.
+// Flag types that the Go tools have and commander lacks, and flags that many commands share.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDurationMs } from '../core/duration.js';
+
+export interface ContextFlags {
+  kubeconfig?: string;
+  context?: string;
+}
 
 export function integer(min: number, max: number): (text: string) => number {
   return (text) => {

@@ -1,11 +1,9 @@
 // The flags that the access commands share.
 import { type Command, Option } from 'commander';
-import { durationFlag, repeated } from '../flags.js';
+import { type ContextFlags, durationFlag, repeated } from '../flags.js';
 
-export interface TargetFlags {
+export interface TargetFlags extends ContextFlags {
   cluster?: string;
-  kubeconfig?: string;
-  context?: string;
   profile?: string;
   region?: string;
 }

@@ -51,14 +51,10 @@ export async function readLive(flags: SourceFlags, io: Io): Promise<AccessPictur
 
 async function read(flags: TargetFlags, io: Io, options?: WorkloadOptions): Promise<AccessPicture> {
   const target = await openTarget(flags, io);
-  try {
-    const picture = await readWholePicture(target, options);
-    const hasContext = flags.cluster === undefined || flags.context || flags.kubeconfig;
-    const context = hasContext ? target.kube.connection.context.name : undefined;
-    return { ...picture, cluster: { ...picture.cluster, context } };
-  } finally {
-    await target.close();
-  }
+  const picture = await readWholePicture(target, options).finally(() => target.close());
+  const hasContext = flags.cluster === undefined || flags.context || flags.kubeconfig;
+  const context = hasContext ? target.kube.connection.context.name : undefined;
+  return { ...picture, cluster: { ...picture.cluster, context } };
 }
 
 /** One cluster that is down must neither hide the rest of a fleet, nor count as empty. */

@@ -17,11 +17,7 @@ export async function withAccessTarget<T>(
   use: (target: AccessTarget) => Promise<T>,
 ): Promise<T> {
   const target = await terminalOf(io).progress('Finding the cluster', openTarget(flags, io));
-  try {
-    return await use(target);
-  } finally {
-    await target.close();
-  }
+  return use(target).finally(() => target.close());
 }
 
 /** Reads the picture, and shows progress on a terminal. */

@@ -3,12 +3,11 @@ import type { EksAuthentication } from '../../access/read/overrides.js';
 import { IamKubeError } from '../../core/error.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Mappings } from '../../mapping/model.js';
+import type { ContextFlags } from '../flags.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
 
-export interface ClusterFlags {
-  kubeconfig?: string;
-  context?: string;
+export interface ClusterFlags extends ContextFlags {
   profile?: string;
   clusterName?: string;
   authenticationMode?: string;
@@ -35,11 +34,7 @@ export async function withCluster<T>(
   const { kubeconfig, context, server } = flags;
   const { PatientKubeClient } = await import('../../kube/patient-client.js');
   const client = PatientKubeClient.from({ kubeconfig, context, server, env: io.env });
-  try {
-    return await use(client);
-  } finally {
-    await client.close();
-  }
+  return use(client).finally(() => client.close());
 }
 
 /** The cluster's access entries, if it is EKS's. Throws unless aws-auth is known to count. */

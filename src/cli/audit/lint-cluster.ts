@@ -1,40 +1,34 @@
 // `lint` on a live cluster: its mappings, who can sign in, and the roles of its pods.
+
 import { AccessEvaluator } from '../../access/model/evaluator.js';
 import { describeGaps, isInherent } from '../../access/model/gaps.js';
 import { Gaps } from '../../access/read/gaps.js';
 import { AccessTarget } from '../../access/read/target.js';
 import { readWorkloads } from '../../access/read/workloads.js';
-import type { Mappings } from '../../mapping/model.js';
 import { type LintFinding, programFlags } from '../../tools/lint/finding.js';
 import type { LintOptions } from '../../tools/lint/lint.js';
 import { lintGaps, lintPicture, sourcesInForce } from '../../tools/lint/picture.js';
+import type { LintInput } from '../../tools/lint/read-file.js';
 import { pictureOf } from '../access/target.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
 import { type ClusterFlags, readCluster, withCluster } from './cluster.js';
 import { eksLookupFor } from './eks.js';
 
-export interface ClusterReport {
+export interface LintReport extends LintInput {
   readonly findings: readonly LintFinding[];
-  readonly sources: readonly Mappings[];
-  readonly accessEntries: number;
-  /** What no call can show, and so no right would mend. */
-  readonly unknown: readonly string[];
+  /** For a live cluster, what no call can show, and so no right would mend. */
+  readonly unknown?: readonly string[];
 }
 
-export function lintCluster(flags: ClusterFlags & LintOptions, io: Io): Promise<ClusterReport> {
+export function lintCluster(flags: ClusterFlags & LintOptions, io: Io): Promise<LintReport> {
   return withCluster(flags, io, async (kube) => {
     const lookup = eksLookupFor(kube, flags, io);
     const target =
       flags.authenticationMode === 'CONFIG_MAP'
         ? new AccessTarget(kube, lookup.aws)
         : await terminalOf(io).progress('Asking EKS', AccessTarget.ofContext(kube, lookup));
-    try {
-      if (target.eksFault) throw target.eksFault;
-      return await lintTarget(target, flags, io);
-    } finally {
-      await target.close();
-    }
+    return lintTarget(target, flags, io).finally(() => target.close());
   });
 }
 
@@ -42,8 +36,9 @@ async function lintTarget(
   target: AccessTarget,
   flags: ClusterFlags & LintOptions,
   io: Io,
-): Promise<ClusterReport> {
-  const { eks } = target;
+): Promise<LintReport> {
+  const { eks, eksFault } = target;
+  if (eksFault) throw eksFault;
   // Elsewhere the mappings are the only way in, so there is nothing to lint without them.
   const notEks = { ...flags, authenticationMode: 'CONFIG_MAP' };
   const required = eks ? undefined : (await readCluster(notEks, io)).sources;
@@ -59,6 +54,7 @@ async function lintTarget(
   const options = { ...flags, cannotAskEks: flags.authenticationMode !== undefined };
   return {
     sources: sourcesInForce(picture),
+    lists: [],
     accessEntries: picture.accessEntries.filter(({ stale }) => !stale).length,
     unknown: describeGaps(gaps.filter((gap) => isInherent(gap, picture))),
     findings: [

@@ -6,15 +6,13 @@ import { printSteps } from '../explain/print.js';
 import { defineToken } from '../explain/token.js';
 import { defineWorkload } from '../explain/workload.js';
 import { usageError } from '../failure.js';
-import { addExamples, outputFlag, repeated } from '../flags.js';
+import { addExamples, type ContextFlags, outputFlag, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from '../oidc/arguments.js';
 import { terminalOf } from '../terminal.js';
 import { describeTokenCommand } from '../token/plugin.js';
 
-interface Flags extends MappingFlags, RequestFlags {
-  kubeconfig?: string;
-  context?: string;
+interface Flags extends MappingFlags, RequestFlags, ContextFlags {
   adminKubeconfig?: string;
   adminContext?: string;
   adminProfile?: string;

@@ -8,7 +8,7 @@ import { CertificateKeeper } from '../../servers/admission/certificate-keeper.js
 import { type RunningGuard, startGuard } from '../../servers/guard/server.js';
 import { lenientFlag } from '../audit/lenient-flag.js';
 import { usageError } from '../failure.js';
-import { addExamples, list } from '../flags.js';
+import { addExamples, type ContextFlags, list } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
 import { namespacedName } from '../revocation-flags.js';
@@ -23,15 +23,13 @@ import {
 
 const CERTIFICATE_LIFETIME_MS = 90 * 86_400_000;
 
-interface GuardFlags extends ServingFlags, LogFlags {
+interface GuardFlags extends ServingFlags, LogFlags, ContextFlags {
   revocationConfigmap?: string[];
   adminGroup?: string[];
   lenientMappings?: boolean;
   tlsSecret?: { namespace: string; name: string };
   tlsHost?: string[];
   webhookConfig?: string;
-  kubeconfig?: string;
-  context?: string;
 }
 
 // biome-ignore format: a table

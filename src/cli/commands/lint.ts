@@ -3,31 +3,24 @@ import type { Command } from 'commander';
 import { codeOf, IamKubeError, messageOf } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import type { MappingFile } from '../../mapping/formats/any-file.js';
+import type { DynamicFileRules } from '../../mapping/formats/dynamic-file.js';
 import { describePlace, type Mappings } from '../../mapping/model.js';
 import type { LintFinding } from '../../tools/lint/finding.js';
 import { filesUnder, isFolder } from '../../tools/lint/folder.js';
-import { lint } from '../../tools/lint/lint.js';
+import { type LintOptions, lint } from '../../tools/lint/lint.js';
 import { type LintInput, readLintFile } from '../../tools/lint/read-file.js';
 import { addClusterFlags, type ClusterFlags } from '../audit/cluster.js';
 import { lenientFlag } from '../audit/lenient-flag.js';
+import type { LintReport } from '../audit/lint-cluster.js';
 import { reportFailure } from '../failure.js';
 import { addExamples, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { asJson, counted, terminalOf } from '../terminal.js';
 import { VERSION } from '../version.js';
 
-interface Flags extends ClusterFlags {
+interface Flags extends ClusterFlags, LintOptions, DynamicFileRules {
   output: string;
   strict?: boolean;
-  ssoRoleMatch?: boolean;
-  lenientMappings?: boolean;
-  userIdStrict?: boolean;
-}
-
-interface Report extends LintInput {
-  readonly findings: readonly LintFinding[];
-  /** For a live cluster, what no call can show. */
-  readonly unknown?: readonly string[];
 }
 
 export function define(command: Command, io: Io): void {
@@ -63,12 +56,12 @@ export function define(command: Command, io: Io): void {
 }
 
 /** The AWS SDK is loaded only here, so that work on files starts quickly. */
-async function lintLive(flags: Flags, io: Io): Promise<Report> {
+async function lintLive(flags: Flags, io: Io): Promise<LintReport> {
   const { lintCluster } = await import('../audit/lint-cluster.js');
-  return { ...(await lintCluster(flags, io)), lists: [] };
+  return lintCluster(flags, io);
 }
 
-async function lintFiles(paths: readonly string[], flags: Flags, io: Io): Promise<Report> {
+async function lintFiles(paths: readonly string[], flags: Flags, io: Io): Promise<LintReport> {
   const inputs = await readFiles(paths, flags, io);
   const sources = await Promise.all(inputs.flatMap((it) => it.sources).map(withSettingsChecked));
   const lists = inputs.flatMap((it) => it.lists);
@@ -121,7 +114,7 @@ async function readFiles(paths: readonly string[], flags: Flags, io: Io): Promis
   return inputs;
 }
 
-function printText({ findings, sources, lists, accessEntries, unknown }: Report, io: Io): void {
+function printText({ findings, sources, lists, accessEntries, unknown }: LintReport, io: Io): void {
   if (!unknown && sources.length + lists.length === 0) return;
   const { paint, table } = terminalOf(io);
   const rows = findings.map((finding) => [

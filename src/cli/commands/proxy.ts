@@ -5,7 +5,7 @@ import { startProxy } from '../../servers/proxy/server.js';
 import { chainOptionsFrom, hasTokenMethod } from '../authn-flags.js';
 import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
 import { usageError } from '../failure.js';
-import { addExamples, duration } from '../flags.js';
+import { addExamples, type ContextFlags, duration } from '../flags.js';
 import type { Io } from '../io.js';
 import {
   addKubeOidcProxyFlags,
@@ -23,10 +23,7 @@ import {
   servingOptionsFrom,
 } from '../serving-flags.js';
 
-interface ProxyFlags extends ChainFlags, ServingFlags, LogFlags, KubeOidcProxyFlags {
-  kubeconfig?: string;
-  context?: string;
-}
+type ProxyFlags = ChainFlags & ServingFlags & LogFlags & KubeOidcProxyFlags & ContextFlags;
 
 export function define(command: Command, io: Io): void {
   command

@@ -18,14 +18,12 @@ import { fileStore, type ListStore } from '../../tools/revocations/store.js';
 import { withCluster } from '../audit/cluster.js';
 import { readCredential } from '../credential-input.js';
 import { usageError } from '../failure.js';
-import { addExamples, outputFlag } from '../flags.js';
+import { addExamples, type ContextFlags, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { addRevocationFlags, type RevocationFlags } from '../revocation-flags.js';
 import { asJson, counted, terminalOf } from '../terminal.js';
 
-interface Flags extends RevocationFlags {
-  kubeconfig?: string;
-  context?: string;
+interface Flags extends RevocationFlags, ContextFlags {
   comment?: string;
   create?: boolean;
   approve?: boolean;

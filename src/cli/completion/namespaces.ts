@@ -1,7 +1,7 @@
 import { KubeClient } from '../../kube/client.js';
 import { type KubeconfigOptions, loadContext } from '../../kube/kubeconfig/load.js';
 import { withoutLogin } from '../../kube/oidc-plugin.js';
-import type { KubeList } from '../../kube/types.js';
+import type { KubeList, KubeObject } from '../../kube/types.js';
 
 const TIMEOUT_MS = 2000;
 const MAX_NAMESPACES = 5000;
@@ -15,18 +15,9 @@ export async function listNamespaces(options: KubeconfigOptions): Promise<string
     options.env,
     TIMEOUT_MS,
   );
-  try {
-    const query = { limit: `${MAX_NAMESPACES}` };
-    const { items } = await client.call<Partial<KubeList<{ metadata: { name: string } }>>>(
-      'GET',
-      '/api/v1/namespaces',
-      {
-        query,
-        timeoutMs: TIMEOUT_MS,
-      },
-    );
-    return items?.map(({ metadata }) => metadata.name) ?? [];
-  } finally {
-    await client.close();
-  }
+  const call = { query: { limit: `${MAX_NAMESPACES}` }, timeoutMs: TIMEOUT_MS };
+  const { items } = await client
+    .call<KubeList<KubeObject>>('GET', '/api/v1/namespaces', call)
+    .finally(() => client.close());
+  return items?.map(({ metadata }) => metadata.name) ?? [];
 }

@@ -96,13 +96,10 @@ async function findFleet(flags: AllFlags, io: Io): Promise<{ fleet: Fleet; summa
   const accounts = counted(source.accounts.length, 'account');
   const label = (): string =>
     `Read ${tally.accountsRead} of ${accounts}, and found ${counted(tally.clusters, 'cluster')}`;
-  try {
-    const fleet = await terminalOf(io).progress(label, discoverFleet(source, regions, tally));
-    const hint = flags.regions || flags.region ? '' : ' (--regions looks elsewhere)';
-    const where = fleet.regions.length > 0 ? `, in ${fleet.regions.join(', ')}${hint}` : '';
-    const found = counted(new Set(fleet.clusters.map((it) => it.cluster.arn)).size, 'cluster');
-    return { fleet, summary: `Found ${found} in ${accounts}${where}` };
-  } finally {
-    source.close();
-  }
+  const finding = discoverFleet(source, regions, tally).finally(() => source.close());
+  const fleet = await terminalOf(io).progress(label, finding);
+  const hint = flags.regions || flags.region ? '' : ' (--regions looks elsewhere)';
+  const where = fleet.regions.length > 0 ? `, in ${fleet.regions.join(', ')}${hint}` : '';
+  const found = counted(new Set(fleet.clusters.map((it) => it.cluster.arn)).size, 'cluster');
+  return { fleet, summary: `Found ${found} in ${accounts}${where}` };
 }

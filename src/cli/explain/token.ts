@@ -8,7 +8,7 @@ import { ok, optional, resultOf, type Step } from '../../tools/explain/step.js';
 import { chainOptionsFrom, hasTokenMethod, needsCluster } from '../authn-flags.js';
 import { addMethodFlags, type ChainFlags, startChain } from '../chain.js';
 import { readCredential } from '../credential-input.js';
-import { addExamples, outputFlag } from '../flags.js';
+import { addExamples, type ContextFlags, outputFlag } from '../flags.js';
 import type { Io } from '../io.js';
 import { addCrlFlag, addRevocationFlags } from '../revocation-flags.js';
 import { terminalOf } from '../terminal.js';
@@ -17,9 +17,7 @@ import { printSteps } from './print.js';
 /** How long to wait for mappings and revocations that come from the cluster. */
 const LOAD_MS = 10_000;
 
-interface Flags extends ChainFlags {
-  kubeconfig?: string;
-  context?: string;
+interface Flags extends ChainFlags, ContextFlags {
   output: string;
 }
 

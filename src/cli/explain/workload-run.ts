@@ -17,14 +17,13 @@ import { serviceAccountFromFlags } from '../../workload/eksctl/service-accounts.
 import { eksLookupFor } from '../audit/eks.js';
 import { type AwsFlags, awsSettingsFrom } from '../aws-flags.js';
 import { usageError } from '../failure.js';
+import type { ContextFlags } from '../flags.js';
 import type { Io } from '../io.js';
 import { terminalOf } from '../terminal.js';
 import { printSteps } from './print.js';
 
-export interface ExplainWorkloadFlags extends AwsFlags {
+export interface ExplainWorkloadFlags extends AwsFlags, ContextFlags {
   cluster?: string;
-  kubeconfig?: string;
-  context?: string;
   action?: string;
   resource?: string;
   targetProfile?: string;

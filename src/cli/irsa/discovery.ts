@@ -3,18 +3,16 @@ import type { KubeClient } from '../../kube/client.js';
 import type { DiscoverySources } from '../../workload/irsa/discovery/sources.js';
 import { withCluster } from '../audit/cluster.js';
 import { usageError, warn } from '../failure.js';
-import { addExamples, outputFlag, port, repeated } from '../flags.js';
+import { addExamples, type ContextFlags, outputFlag, port, repeated } from '../flags.js';
 import type { Io } from '../io.js';
 import { addLogFlags, type LogFlags, loggerFrom } from '../log-flags.js';
 import { runServer } from '../run-server.js';
 import { asLines } from '../terminal.js';
 
-interface DiscoveryFlags extends LogFlags {
+interface DiscoveryFlags extends LogFlags, ContextFlags {
   issuer?: string;
   key?: string[];
   fromCluster?: boolean;
-  kubeconfig?: string;
-  context?: string;
   outDir?: string;
   output: string;
   serve?: boolean;

@@ -1,4 +1,5 @@
 // `iamkube oidc login`. It takes its settings from the kubeconfig, so it saves the login that kubectl reads.
+
 import { parseJwt } from '../../authn/jwt/parse.js';
 import { IamKubeError } from '../../core/error.js';
 import { printable, quote } from '../../core/quote.js';
@@ -7,13 +8,12 @@ import { loadContext } from '../../kube/kubeconfig/load.js';
 import { oidcPluginOf } from '../../kube/oidc-plugin.js';
 import { LoginStore } from '../../oidc-token/store.js';
 import { usageError, warn } from '../failure.js';
+import type { ContextFlags } from '../flags.js';
 import type { Io } from '../io.js';
 import { readOidcArguments } from './arguments.js';
 import { logInHere } from './person.js';
 
-export interface LoginFlags {
-  kubeconfig?: string;
-  context?: string;
+export interface LoginFlags extends ContextFlags {
   useDeviceCode?: boolean;
   browser: boolean;
 }

@@ -4,7 +4,7 @@ import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { type Filters, parseGlobs } from '../../workload/setup/filter.js';
 import type { AwsFlags } from '../aws-flags.js';
 import { usageError } from '../failure.js';
-import { durationFlag, list, outputFlag } from '../flags.js';
+import { type ContextFlags, durationFlag, list, outputFlag } from '../flags.js';
 
 const ROLE_ONLY = {
   irsa: 'leave ServiceAccounts alone',
@@ -12,12 +12,10 @@ const ROLE_ONLY = {
 };
 type Mechanism = keyof typeof ROLE_ONLY;
 
-export interface SetupFlags extends AwsFlags {
+export interface SetupFlags extends AwsFlags, ContextFlags {
   cluster?: string;
   issuer?: string;
   configFile?: string;
-  kubeconfig?: string;
-  context?: string;
   approve?: boolean;
   timeout: number;
   output: 'text' | 'json' | 'terraform' | 'yaml';
