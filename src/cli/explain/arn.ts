@@ -64,7 +64,7 @@ async function explainArn(identity: AwsIdentity, flags: Flags, io: Io): Promise<
   // Reading a file must not wait for the EKS client to load.
   const { eksLookupFor } = await import('../audit/eks.js');
   const { explainArnInCluster } = await import('../../tools/explain/arn.js');
-  return withCluster(flags, io, (kube) => {
+  return withCluster(flags, io, async (kube) => {
     const { context: current } = kube.connection;
     const explaining = explainArnInCluster(identity, kube, {
       ...given,
