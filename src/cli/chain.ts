@@ -1,5 +1,4 @@
 // Turns flags into the options of authn/chain.ts, for the commands that authenticate requests.
-
 import type { Command } from 'commander';
 import { type Chain, createChain } from '../authn/chain.js';
 import { type AwsIamService, startAwsIam } from '../authn/methods/aws-iam/service.js';

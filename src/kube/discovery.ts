@@ -1,5 +1,4 @@
 // The types that an API server serves, as `kubectl api-resources` lists them.
-
 import { IamKubeError } from '../core/error.js';
 import { groupBy } from '../core/group-by.js';
 import { hasStatus, type KubeClient } from './client.js';

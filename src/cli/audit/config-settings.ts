@@ -1,5 +1,4 @@
 // Lints the keys of a server config that are not mappings, by reading them as the server does.
-
 import { awsIamSettings } from '../../authn/methods/aws-iam/settings.js';
 import { ConfigValue } from '../../config/go-config.js';
 import type { YamlData } from '../../config/yaml/data.js';

@@ -1,5 +1,4 @@
 // `lint` on a live cluster: its mappings, who can sign in, and the roles of its pods.
-
 import { AccessEvaluator } from '../../access/model/evaluator.js';
 import { describeGaps, isInherent } from '../../access/model/gaps.js';
 import { Gaps } from '../../access/read/gaps.js';

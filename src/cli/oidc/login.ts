@@ -1,5 +1,4 @@
 // `iamkube oidc login`. It takes its settings from the kubeconfig, so it saves the login that kubectl reads.
-
 import { parseJwt } from '../../authn/jwt/parse.js';
 import { IamKubeError } from '../../core/error.js';
 import { printable, quote } from '../../core/quote.js';

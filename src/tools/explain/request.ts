@@ -1,5 +1,4 @@
 // The request that the user asks about, turned from kubectl's names into those of the authorizers.
-
 import { ACCESS_POLICIES } from '../../access/model/policies.js';
 import { describeRequest, type ResourceAttributes } from '../../access/model/rules.js';
 import { quote } from '../../core/quote.js';
