@@ -4,35 +4,21 @@ import type { CustomFetch } from 'openid-client';
 import { readText } from '../config/read.js';
 import { codeOf, IamKubeError, messageOf } from '../core/error.js';
 import type { JsonObject } from '../core/json.js';
-import { type ClientTls, Origin, type OutgoingRequest, type Reply } from '../http/client/origin.js';
+import { exchangeOnce } from '../http/client/get.js';
+import type { ClientTls, Reply } from '../http/client/origin.js';
 import { isCertificateFault } from '../http/client/tls-fault.js';
 import { parseCertificates } from '../pki/pem.js';
 import { followingRedirects } from '../pki/redirects.js';
 import type { OidcSettings } from './settings.js';
 
-const TIMEOUT_MS = 10_000;
-const MAX_REPLY_BYTES = 1024 * 1024;
+const LIMITS = { timeoutMs: 10_000, maxReplyBytes: 1024 * 1024 };
 
 /** A `fetch` for openid-client that goes through our HTTP client, with its proxy rules and limits. */
 export function issuerFetch(settings: OidcSettings): CustomFetch {
-  const options = { env: settings.env, tls: tlsOf(settings), connectTimeoutMs: TIMEOUT_MS };
-  async function send(
-    url: URL,
-    request: Pick<OutgoingRequest, 'method' | 'headers' | 'body'>,
-  ): Promise<Reply> {
-    const origin = new Origin(url, options);
-    try {
-      return await origin.exchange({
-        ...request,
-        path: url.pathname + url.search,
-        timeoutMs: TIMEOUT_MS,
-        maxReplyBytes: MAX_REPLY_BYTES,
-      });
-    } finally {
-      await origin.close();
-    }
-  }
-  const get = followingRedirects((url, headers) => send(url, { headers }));
+  const options = { env: settings.env, tls: tlsOf(settings), connectTimeoutMs: LIMITS.timeoutMs };
+  const get = followingRedirects((url, headers) =>
+    exchangeOnce(url, options, { ...LIMITS, headers }),
+  );
 
   return async (address, { method, headers: given, body }) => {
     const url = new URL(address);
@@ -41,7 +27,7 @@ export function issuerFetch(settings: OidcSettings): CustomFetch {
       return responseOf(
         await (method === 'GET'
           ? get(url, headers)
-          : send(url, { method, headers, body: `${body}` })),
+          : exchangeOnce(url, options, { ...LIMITS, method, headers, body: `${body}` })),
       );
     } catch (cause) {
       const hint = isCertificateFault(codeOf(cause) ?? '')
@@ -54,15 +40,8 @@ export function issuerFetch(settings: OidcSettings): CustomFetch {
 }
 
 /** WWW-Authenticate is left out, since openid-client would report it in place of the OAuth error. */
-function responseOf({
-  status,
-  headers,
-  body,
-}: {
-  status: number;
-  headers: JsonObject;
-  body: Buffer;
-}): Response {
+function responseOf(reply: Omit<Reply, 'headers'> & { headers: JsonObject }): Response {
+  const { status, headers, body } = reply;
   const kept = ['content-type', 'retry-after'].filter((name) => headers[name]);
   return new Response(body.length > 0 ? new Uint8Array(body) : null, {
     status,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { writeAtomic } from '../config/write.js';
 import type { Env } from '../core/env.js';
-import { Origin } from '../http/client/origin.js';
+import { exchangeOnce } from '../http/client/get.js';
 import { KubeClient } from '../kube/client.js';
 import { createCertificate, type KeyPair } from '../pki/certificate.js';
 import { Child, freePort } from './child.js';
@@ -95,7 +95,6 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   };
 
   const admin = KubeClient.from({ env, kubeconfig: files.admin });
-  const etcdProbe = new Origin(new URL(etcdUrl), { env });
   const etcd = new Child(
     [
       programs?.etcd ?? 'etcd',
@@ -111,8 +110,8 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     ],
     env,
     async () => {
-      const probe = { path: '/health', timeoutMs: 2000, maxReplyBytes: 4096 };
-      return (await etcdProbe.exchange(probe)).status === 200;
+      const probe = { timeoutMs: 2000, maxReplyBytes: 4096 };
+      return (await exchangeOnce(new URL('/health', etcdUrl), { env }, probe)).status === 200;
     },
   );
   const program = programs?.['kube-apiserver'] ?? 'kube-apiserver';
@@ -141,7 +140,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
       (await admin.get('/api/v1/namespaces/default')) !== undefined,
   );
   const close = async (): Promise<void> => {
-    await Promise.all([apiServer.stop(), etcd.stop(), admin.close(), etcdProbe.close()]);
+    await Promise.all([apiServer.stop(), etcd.stop(), admin.close()]);
   };
 
   try {

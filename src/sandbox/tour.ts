@@ -1,20 +1,14 @@
 // Signs the sandbox's first user in, through the same code and sockets as a real sign-in.
 import { provenanceOf, resolveAws } from '../aws/credentials/resolve.js';
 import { tokenFrom } from '../aws-token/issue/issue.js';
-import type { UserInfo } from '../core/verdict.js';
-import { Origin } from '../http/client/origin.js';
+import { exchangeOnce } from '../http/client/get.js';
 import { KubeClient } from '../kube/client.js';
 import { describeCredential } from '../tools/explain/credential.js';
 import { askWhoAmI } from '../tools/explain/sign-in/answer.js';
 import { failed, ok, type Step } from '../tools/explain/step.js';
 import { describeUser } from '../tools/explain/words.js';
+import type { ReviewStatus } from './eks/pod-identity/pod-token.js';
 import type { Sandbox } from './sandbox.js';
-
-interface ReviewStatus {
-  user?: UserInfo;
-  authenticated: boolean;
-  error?: string;
-}
 
 export async function tour(sandbox: Sandbox): Promise<Step[]> {
   const { clusterId, sts, webhook, cluster } = sandbox;
@@ -53,21 +47,14 @@ export async function tour(sandbox: Sandbox): Promise<Step[]> {
 }
 
 async function review({ webhook }: Sandbox, token: string): Promise<ReviewStatus> {
-  const origin = new Origin(new URL(webhook.url), { env: {}, tls: { ca: webhook.ca } });
-  try {
-    const { body } = await origin.exchange({
-      method: 'POST',
-      path: '/authenticate',
-      body: JSON.stringify({
-        apiVersion: 'authentication.k8s.io/v1',
-        kind: 'TokenReview',
-        spec: { token },
-      }),
-      timeoutMs: 30_000,
-      maxReplyBytes: 1024 * 1024,
-    });
-    return (JSON.parse(body.toString()) as { status: ReviewStatus }).status;
-  } finally {
-    await origin.close();
-  }
+  const url = new URL('/authenticate', webhook.url);
+  const options = { env: {}, tls: { ca: webhook.ca } };
+  const asked = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', spec: { token } };
+  const { body } = await exchangeOnce(url, options, {
+    method: 'POST',
+    body: JSON.stringify(asked),
+    timeoutMs: 30_000,
+    maxReplyBytes: 1024 * 1024,
+  });
+  return (JSON.parse(body.toString()) as { status: ReviewStatus }).status;
 }

@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../core/backoff.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
 import { parseJsonObject } from '../../core/json.js';
-import { Origin, type OutgoingRequest } from '../../http/client/origin.js';
+import { exchangeOnce } from '../../http/client/get.js';
+import type { OutgoingRequest } from '../../http/client/origin.js';
 import { hostOf, isLoopback } from '../../http/client/proxy.js';
 import type { AwsCredentials } from '../identity.js';
 import { partitionOfRegion } from '../partitions.js';
@@ -24,21 +25,16 @@ type MetadataRequest = Pick<OutgoingRequest, 'method' | 'headers' | 'timeoutMs'>
 
 /** Gives the body of a 200 reply. No error repeats a body, which may hold a secret. */
 async function fetchText(url: URL, request: MetadataRequest, attempts: number): Promise<string> {
-  const origin = new Origin(url, { env: {}, connectTimeoutMs: request.timeoutMs });
-  const path = url.pathname + url.search;
-  try {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        const { status, body } = await origin.exchange({ ...request, path, maxReplyBytes: 65_536 });
-        if (status === 200) return body.toString();
-        throw new Error(`status ${status}`);
-      } catch (error) {
-        if (attempt >= attempts) throw error;
-        await sleep(backoffMs(attempt, 100, 1000));
-      }
+  const options = { env: {}, connectTimeoutMs: request.timeoutMs };
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const reply = await exchangeOnce(url, options, { ...request, maxReplyBytes: 65_536 });
+      if (reply.status === 200) return reply.body.toString();
+      throw new Error(`status ${reply.status}`);
+    } catch (error) {
+      if (attempt >= attempts) throw error;
+      await sleep(backoffMs(attempt, 100, 1000));
     }
-  } finally {
-    await origin.close();
   }
 }
 

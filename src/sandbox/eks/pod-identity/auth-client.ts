@@ -1,12 +1,14 @@
 // The agent's call to EKS Auth. It is signed and sent like any other, so the controls apply to it.
 import { Sha256 } from '@smithy/core/checksum';
 import { SignatureV4 } from '@smithy/signature-v4';
-import { Origin } from '../../../http/client/origin.js';
+import { exchangeOnce } from '../../../http/client/get.js';
 import { sessionArnOf } from '../../sts/keyring.js';
 import { AwsError } from '../../sts/protocol.js';
 import type { Sts } from '../../sts/server.js';
 import { NODE_SESSION } from '../sample.js';
 import { AUTH_PATH_END } from './auth.js';
+
+const LIMITS = { timeoutMs: 30_000, maxReplyBytes: 64 * 1024 };
 
 interface AuthTarget {
   readonly url: string;
@@ -32,37 +34,20 @@ export async function assumeRoleForPodIdentity(
   token: string,
 ): Promise<AuthReply> {
   const credentials = sts.credentialsFor(sessionArnOf(sts.account, 'node', NODE_SESSION));
-  const endpoint = new URL(url);
-  const request = {
-    method: 'POST',
-    path: `/clusters/${clusterName}${AUTH_PATH_END}`,
-    body: JSON.stringify({ token }),
-  } as const;
-  const { protocol, hostname, host } = endpoint;
+  const endpoint = new URL(`/clusters/${clusterName}${AUTH_PATH_END}`, url);
+  const request = { method: 'POST', body: JSON.stringify({ token }) };
+  const { protocol, hostname, host, pathname: path } = endpoint;
   const signer = new SignatureV4({ service: 'eks-auth', region, credentials, sha256: Sha256 });
   const { headers } = await signer.sign(
-    { ...request, protocol, hostname, headers: { host } },
+    { ...request, protocol, hostname, path, headers: { host } },
     { signingDate: new Date(Date.now() + sts.clockOffsetMs) },
   );
 
-  const origin = new Origin(endpoint, { env: {} });
-  try {
-    const reply = await origin.exchange({
-      ...request,
-      headers,
-      timeoutMs: 30_000,
-      maxReplyBytes: 64 * 1024,
-    });
-    const body = JSON.parse(reply.body.toString());
-    if (reply.status === 200) return body;
-    const { 'x-amzn-requestid': id, 'x-amzn-errortype': code } = reply.headers;
-    const fault = reply.status < 500 ? 'client' : 'server';
-    throw new AwsError(
-      reply.status,
-      `${code}`,
-      `[${id}]: (${code}): ${body.message}, fault: ${fault}`,
-    );
-  } finally {
-    await origin.close();
-  }
+  const reply = await exchangeOnce(endpoint, { env: {} }, { ...request, ...LIMITS, headers });
+  const body = JSON.parse(reply.body.toString());
+  if (reply.status === 200) return body;
+  const { 'x-amzn-requestid': id, 'x-amzn-errortype': code } = reply.headers;
+  const fault = reply.status < 500 ? 'client' : 'server';
+  const message = `[${id}]: (${code}): ${body.message}, fault: ${fault}`;
+  throw new AwsError(reply.status, `${code}`, message);
 }

@@ -15,10 +15,12 @@ export interface TokenOwner {
   readonly pod: { readonly name: string; readonly uid: string };
 }
 
-interface ReviewStatus {
+/** Of a TokenReview. */
+export interface ReviewStatus {
   authenticated?: boolean;
   audiences?: string[];
   user?: UserInfo;
+  error?: string;
 }
 
 /** Throws what EKS Auth would, unless the token is for Pod Identity and is bound to a live pod. */
