@@ -1,9 +1,16 @@
 import { EKSClient } from '@aws-sdk/client-eks';
 import { clientConfig } from './client-config.js';
 import type { AwsContext } from './credentials/resolve.js';
+import type { EksCluster } from './eks.js';
 import { fail } from './iam-client.js';
 import { actionOf, createPacer } from './pacing.js';
 import { fieldCheck } from './replies.js';
+
+/** One cluster, and a client from `createEks`. */
+export interface EksApi {
+  readonly cluster: EksCluster;
+  readonly client: EKSClient;
+}
 
 export const present = fieldCheck('EKS', 'eks-request-failed');
 

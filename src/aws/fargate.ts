@@ -1,8 +1,8 @@
 // Which pods a cluster's Fargate profiles take.
 import { DescribeFargateProfileCommand, paginateListFargateProfiles } from '@aws-sdk/client-eks';
+import type { EksApi } from './eks-client.js';
 import { present } from './eks-client.js';
 import { ifExists } from './iam-client.js';
-import type { AssociationApi } from './pod-identity.js';
 import { allPages } from './replies.js';
 
 /** Its namespace, and the keys and values of its labels, may hold `*` and `?`. */
@@ -15,7 +15,7 @@ export interface FargateSelector {
 export async function fargateSelectors({
   cluster: { name: clusterName },
   client,
-}: AssociationApi): Promise<FargateSelector[]> {
+}: EksApi): Promise<FargateSelector[]> {
   const profiles = await allPages(
     paginateListFargateProfiles({ client }, { clusterName }),
     (page) => present(page.fargateProfileNames, 'the Fargate profiles'),

@@ -4,24 +4,18 @@ import {
   DeletePodIdentityAssociationCommand,
   DescribeAddonCommand,
   DescribePodIdentityAssociationCommand,
-  type EKSClient,
   type PodIdentityAssociation,
   type PodIdentityAssociationSummary,
   paginateListPodIdentityAssociations,
   TagResourceCommand,
   UpdatePodIdentityAssociationCommand,
 } from '@aws-sdk/client-eks';
+import type { EksApi } from './eks-client.js';
 import { present } from './eks-client.js';
 import { ifExists } from './iam-client.js';
 import { allPages } from './replies.js';
 
 export const AGENT_ADDON = 'eks-pod-identity-agent';
-
-export interface AssociationApi {
-  readonly cluster: { readonly name: string };
-  /** From `createEks`, which bounds the calls that run at once and names the action that fails. */
-  readonly client: EKSClient;
-}
 
 export interface AssociationKey {
   readonly namespace: string;
@@ -53,7 +47,7 @@ export interface Association extends AssociationSummary, AssociationSettings {
 }
 
 export function listAssociations(
-  { cluster, client }: AssociationApi,
+  { cluster, client }: EksApi,
   { namespace, serviceAccount }: Partial<AssociationKey> = {},
 ): Promise<AssociationSummary[]> {
   const input = { clusterName: cluster.name, namespace, serviceAccount };
@@ -62,7 +56,7 @@ export function listAssociations(
 }
 
 export async function describeAssociation(
-  { cluster, client }: AssociationApi,
+  { cluster, client }: EksApi,
   associationId: string,
 ): Promise<Association | undefined> {
   const input = { clusterName: cluster.name, associationId };
@@ -72,7 +66,7 @@ export async function describeAssociation(
 
 /** Lists and describes. One that is deleted between the two calls is left out. */
 export async function readAssociations(
-  eks: AssociationApi,
+  eks: EksApi,
   filter: Partial<AssociationKey> = {},
 ): Promise<Association[]> {
   const summaries = await listAssociations(eks, filter);
@@ -81,7 +75,7 @@ export async function readAssociations(
 }
 
 export async function createAssociation(
-  { cluster, client }: AssociationApi,
+  { cluster, client }: EksApi,
   wanted: AssociationKey & AssociationSettings & Pick<Association, 'tags'>,
 ): Promise<Association> {
   const input = { ...wanted, clusterName: cluster.name };
@@ -91,7 +85,7 @@ export async function createAssociation(
 
 /** Replaces every setting. EKS keeps a field that is left out, and clears one that is empty. */
 export async function updateAssociation(
-  { cluster, client }: AssociationApi,
+  { cluster, client }: EksApi,
   current: Association,
   { roleArn, targetRoleArn, disableSessionTags, policy }: AssociationSettings,
 ): Promise<Association> {
@@ -107,7 +101,7 @@ export async function updateAssociation(
 }
 
 export async function tagAssociation(
-  { client }: AssociationApi,
+  { client }: EksApi,
   { arn }: AssociationSummary,
   tags: Association['tags'],
 ): Promise<void> {
@@ -115,7 +109,7 @@ export async function tagAssociation(
 }
 
 export async function deleteAssociation(
-  { cluster, client }: AssociationApi,
+  { cluster, client }: EksApi,
   associationId: string,
 ): Promise<void> {
   const input = { clusterName: cluster.name, associationId };
@@ -123,10 +117,7 @@ export async function deleteAssociation(
 }
 
 /** Such as `ACTIVE`. Undefined if the cluster lacks the add-on, though Helm may have installed the agent. */
-export async function agentAddonStatus({
-  cluster,
-  client,
-}: AssociationApi): Promise<string | undefined> {
+export async function agentAddonStatus({ cluster, client }: EksApi): Promise<string | undefined> {
   const command = new DescribeAddonCommand({ clusterName: cluster.name, addonName: AGENT_ADDON });
   const reply = await ifExists(client.send(command));
   return reply && present(reply.addon?.status, "the add-on's status");

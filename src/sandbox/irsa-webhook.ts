@@ -9,7 +9,7 @@ import {
   startIrsaWebhook,
 } from '../servers/pod-admission/server.js';
 import { annotationNames, SKIP_LABEL } from '../workload/irsa/annotations.js';
-import type { Pod } from '../workload/pod.js';
+import { admitTrialPod } from '../workload/live-pods.js';
 import type { Cluster } from './cluster.js';
 import { LOOPBACK } from './loopback.js';
 
@@ -74,19 +74,13 @@ export function registerIrsaWebhook(
 export async function waitForInjection(admin: KubeClient, prefix?: string): Promise<void> {
   const name = 'irsa-probe';
   const annotations = { [annotationNames(prefix).roleArn]: 'arn:aws:iam::111122223333:role/probe' };
-  const pod = {
-    metadata: { name },
-    spec: { serviceAccountName: name, containers: [{ name, image: name }] },
-  };
   await admin.create(`${NAMESPACE}/serviceaccounts`, { metadata: { name, annotations } });
   try {
     for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(50)) {
-      const made = await admin
-        .create<Pod>(`${NAMESPACE}/pods`, pod, { query: { dryRun: 'All' } })
-        .catch((error: unknown) => {
-          // The call itself fails until the API server has the CA bundle too.
-          if (!hasStatus(error, 500)) throw error;
-        });
+      const made = await admitTrialPod(admin, { namespace: 'default', name }).catch((error) => {
+        // The call itself fails until the API server has the CA bundle too.
+        if (!hasStatus(error, 500)) throw error;
+      });
       if (made?.spec.containers?.[0]?.env) return;
     }
     throw new IamKubeError('program-failed', 'kube-apiserver does not call the IRSA webhook');

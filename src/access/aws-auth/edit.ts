@@ -14,6 +14,7 @@ import {
   asReason,
   describePlace,
   type Entry,
+  isError,
   type Mappings,
   SECTIONS,
   type Section,
@@ -137,14 +138,13 @@ function entryOf({ section, value }: Item): Entry {
 function readItem(section: Section, node: Node): ReadItem {
   const { entries, findings } = parseItem(section, node);
   const [entry] = entries;
-  const finding = findings.find(({ severity }) => severity === 'error');
+  const finding = findings.find(isError);
   return { entry, subject: entry?.subject ?? finding?.subject, fault: finding?.message ?? '' };
 }
 
-function refuseIfBroken(mappings: Mappings, section: Section): void {
-  const fault = whyBroken(mappings, section);
-  if (!fault) return;
-  throw new IamKubeError(fault.code, `${asReason(fault).message}; correct that with kubectl edit`);
+export function refuseIfBroken(rows: Mappings, section: Section, how = 'with kubectl edit'): void {
+  const fault = whyBroken(rows, section);
+  if (fault) throw new IamKubeError(fault.code, `${asReason(fault).message}; correct that ${how}`);
 }
 
 function checked(

@@ -6,11 +6,11 @@ import {
   type Update,
   UpdateClusterConfigCommand,
 } from '@aws-sdk/client-eks';
+import type { EksApi } from '../../aws/eks-client.js';
 import { backoffMs } from '../../core/backoff.js';
 import { IamKubeError } from '../../core/error.js';
 import type { PlannedChange } from '../../core/plan.js';
 import type { AuthenticationMode } from '../model/picture.js';
-import type { EksApi } from '../read/entries.js';
 
 export function raiseMode(eks: EksApi, mode: AuthenticationMode, timeoutMs: number): PlannedChange {
   const effect = mode === 'API' ? 'ignores aws-auth for good' : 'takes access entries for good';

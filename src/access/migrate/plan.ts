@@ -1,23 +1,25 @@
 // Trust: a picture with no gap that bears on a row. This file plans what is left of a migration, in
 // stages, and compares the picture after each with the one that was read. Any difference refuses it.
 import { parseArn } from '../../aws/arn.js';
+import type { EksApi } from '../../aws/eks-client.js';
 import { awsCodeOf } from '../../aws/iam-client.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
 import type { PlannedChange } from '../../core/plan.js';
 import type { Reason } from '../../core/verdict.js';
 import { parseAwsAuth } from '../../mapping/formats/aws-auth.js';
-import { asReason, SECTIONS, whyBroken } from '../../mapping/model.js';
+import { SECTIONS } from '../../mapping/model.js';
+import { refuseIfBroken } from '../aws-auth/edit.js';
 import { type AccessChange, differenceOf } from '../model/difference.js';
 import { AccessEvaluator } from '../model/evaluator.js';
+import { failedReads } from '../model/gaps.js';
 import { principalKey } from '../model/identities.js';
-import type { AccessPicture, AuthenticationMode, Gap } from '../model/picture.js';
+import type { AccessPicture, AuthenticationMode } from '../model/picture.js';
 import { ACCESS_POLICIES, accessPolicyArn } from '../model/policies.js';
 import type { AccessPlan } from '../plan/access-plan.js';
 import { cannotPlan, Draft } from '../plan/draft.js';
 import { setEntry } from '../plan/entry-changes.js';
 import { planAwsAuth } from '../plan/mapping-changes.js';
 import { joinPolicies, type WantedAccess } from '../plan/wanted.js';
-import type { EksApi } from '../read/entries.js';
 import type { AccessTarget } from '../read/target.js';
 import { BRIDGE, BRIDGE_BINDING, createBridge, deleteBridge, isBridge } from './bridge.js';
 import { raiseMode } from './mode.js';
@@ -56,12 +58,10 @@ export async function planMigration(
   const { target, targetMode, timeoutMs } = migration;
   const mode = picture.cluster.authenticationMode;
   const rows = parseAwsAuth(mode === 'API' ? {} : picture.awsAuth?.data);
-  const gap = picture.gaps.find((it) => isFatal(it, picture));
+  // A row of another account is judged without IAM, and the creator is unknown in any case.
+  const gap = failedReads(picture).find(({ part }) => part !== 'namespaces');
   if (gap) throw cannotPlan(gap);
-  for (const section of SECTIONS) {
-    const fault = whyBroken(rows, section);
-    if (fault) throw new IamKubeError(fault.code, `${asReason(fault).message}; correct that first`);
-  }
+  for (const section of SECTIONS) refuseIfBroken(rows, section, 'first');
 
   const before = new AccessEvaluator(picture);
   const opened = mode === 'CONFIG_MAP' ? inMode(picture, 'API_AND_CONFIG_MAP') : picture;
@@ -125,12 +125,6 @@ export function withoutDead(changes: AccessChange[], kept: readonly KeptRow[]): 
 export function rightsChanged(tense: string, changes: readonly AccessChange[]): IamKubeError {
   const names = changes.map(({ principal }) => principal).join(', ');
   return new IamKubeError('migration-changes-rights', `the access of ${names} ${tense}`);
-}
-
-/** A row of another account is judged without IAM, and the creator is unknown in any case. */
-function isFatal({ part, principalArn = '' }: Gap, { cluster }: AccessPicture): boolean {
-  if (part !== 'principals') return part !== 'creator' && part !== 'namespaces';
-  return parseArn(principalArn)?.account === parseArn(cluster.arn ?? '')?.account;
 }
 
 function draftEntries(

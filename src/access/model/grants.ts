@@ -3,6 +3,7 @@ import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
 import { PrefixIndex } from '../../core/prefix-index.js';
 import type { PolicyRule, RbacSubject, RoleBinding } from '../../kube/rbac.js';
 import { PLACEHOLDERS } from '../../mapping/template.js';
+import { subjectOf } from '../../workload/setup/names.js';
 import type { Identity } from './identities.js';
 import type { AccessPicture, AssociatedPolicy } from './picture.js';
 import { accessPolicyName, EVERYTHING, rulesOfPolicy } from './policies.js';
@@ -122,7 +123,7 @@ function canExpandTo(template: string, name: string): boolean {
 
 function subjectKey({ kind, name, namespace }: RbacSubject, bindingNamespace = ''): string {
   if (kind !== 'ServiceAccount') return `${kind}:${name}`;
-  return `User:system:serviceaccount:${namespace || bindingNamespace}:${name}`;
+  return `User:${subjectOf({ namespace: namespace || bindingNamespace, name })}`;
 }
 
 function describeBinding({ metadata: { namespace, name }, roleRef }: RoleBinding): string {

@@ -8,12 +8,12 @@ import {
   UpdateAccessEntryCommand,
 } from '@aws-sdk/client-eks';
 import { parseArn, parsePrincipal } from '../../aws/arn.js';
+import type { EksApi } from '../../aws/eks-client.js';
 import { awsCodeOf } from '../../aws/iam-client.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
 import type { Identity } from '../model/identities.js';
 import type { AccessEntry, AssociatedPolicy } from '../model/picture.js';
 import { describePolicy } from '../model/policies.js';
-import type { EksApi } from '../read/entries.js';
 import { type Draft, unsupported } from './draft.js';
 import {
   defaultUsername,

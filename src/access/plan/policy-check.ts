@@ -1,9 +1,10 @@
 // EKS refuses a mistyped policy only once the entry exists, and by then the entry admits its
 // principal and hides its row. So the policies that a plan would associate are looked up first.
-import { type EKSClient, paginateListAccessPolicies } from '@aws-sdk/client-eks';
+import { paginateListAccessPolicies } from '@aws-sdk/client-eks';
 import { parseArn } from '../../aws/arn.js';
 import { present } from '../../aws/eks-client.js';
 import { unlessDenied } from '../../aws/iam-client.js';
+import { allPages } from '../../aws/replies.js';
 import { rulesOfPolicy } from '../model/policies.js';
 import { type Draft, unsupported } from './draft.js';
 
@@ -19,16 +20,10 @@ export async function requireExistingPolicies({ target, before, entries }: Draft
     .filter((arn) => !isKnown(arn));
   if (unknown.length === 0) return;
 
-  const listed = await unlessDenied(listPolicies(client));
-  const missing = listed && unknown.find((arn) => !listed.includes(arn));
+  const pages = paginateListAccessPolicies({ client }, {});
+  const reading = allPages(pages, (page) => present(page.accessPolicies, 'the policies'));
+  const listed = await unlessDenied(reading);
+  const missing = listed && unknown.find((arn) => !listed.some((it) => it.arn === arn));
   if (!missing) return;
   throw unsupported(`EKS has no access policy ${missing}; see \`aws eks list-access-policies\``);
-}
-
-async function listPolicies(client: EKSClient): Promise<string[]> {
-  const arns: string[] = [];
-  for await (const page of paginateListAccessPolicies({ client }, {})) {
-    arns.push(...present(page.accessPolicies, 'the policies').flatMap(({ arn }) => arn ?? []));
-  }
-  return arns;
 }

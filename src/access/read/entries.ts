@@ -1,21 +1,16 @@
 // Reads an EKS cluster's access entries with their policies: two calls for each, and the list.
 import {
   DescribeAccessEntryCommand,
-  type EKSClient,
   paginateListAccessEntries,
   paginateListAssociatedAccessPolicies,
 } from '@aws-sdk/client-eks';
 import type { EksCluster } from '../../aws/eks.js';
+import type { EksApi } from '../../aws/eks-client.js';
 import { present } from '../../aws/eks-client.js';
 import { ifExists } from '../../aws/iam-client.js';
+import { allPages } from '../../aws/replies.js';
 import type { AccessEntry, AssociatedPolicy, AuthenticationMode } from '../model/picture.js';
 import type { Gaps } from './gaps.js';
-
-export interface EksApi {
-  readonly cluster: EksCluster;
-  /** From `createEks`, which bounds the calls that run at once. */
-  readonly client: EKSClient;
-}
 
 /** Modes only ever move away from aws-auth, so one that is not known here counts as `API`. */
 export function modeOf({
@@ -26,10 +21,8 @@ export function modeOf({
 
 export async function listEntryPrincipals({ cluster, client }: EksApi): Promise<string[]> {
   if (modeOf(cluster) === 'CONFIG_MAP') return [];
-  const principals: string[] = [];
   const pages = paginateListAccessEntries({ client, pageSize: 100 }, { clusterName: cluster.name });
-  for await (const page of pages) principals.push(...present(page.accessEntries, 'the entries'));
-  return principals;
+  return allPages(pages, (page) => present(page.accessEntries, 'the entries'));
 }
 
 /** An entry that cannot be read whole is left out, and has a gap. */
@@ -51,14 +44,16 @@ async function readEntry({ cluster, client }: EksApi, principalArn: string): Pro
   const input = { clusterName: cluster.name, principalArn };
   const reply = await client.send(new DescribeAccessEntryCommand(input));
   const entry = present(reply.accessEntry, 'the entry');
-  const policies: AssociatedPolicy[] = [];
-  for await (const page of paginateListAssociatedAccessPolicies({ client }, { ...input })) {
-    const listed = present(page.associatedAccessPolicies, 'the policies');
-    for (const { policyArn = '', accessScope } of listed) {
-      const isScoped = accessScope?.type === 'namespace';
-      policies.push({ policyArn, ...(isScoped && { namespaces: accessScope.namespaces ?? [] }) });
-    }
-  }
+  const pages = paginateListAssociatedAccessPolicies({ client }, { ...input });
+  const listed = await allPages(pages, (it) =>
+    present(it.associatedAccessPolicies, 'the policies'),
+  );
+  const policies = listed.map(
+    ({ policyArn = '', accessScope }): AssociatedPolicy => ({
+      policyArn,
+      ...(accessScope?.type === 'namespace' && { namespaces: accessScope.namespaces ?? [] }),
+    }),
+  );
   return {
     principalArn,
     type: entry.type ?? 'STANDARD',

@@ -5,6 +5,7 @@ import { parseArn } from '../../aws/arn.js';
 import { clientConfig } from '../../aws/client-config.js';
 import type { AwsContext } from '../../aws/credentials/resolve.js';
 import { describeCluster, type EksCluster } from '../../aws/eks.js';
+import type { EksApi } from '../../aws/eks-client.js';
 import { createEks } from '../../aws/eks-client.js';
 import { type AwsAccount, callerAccount, createIam } from '../../aws/iam-client.js';
 import { tokenFrom } from '../../aws-token/issue/issue.js';
@@ -14,7 +15,6 @@ import type { KubeClient } from '../../kube/client.js';
 import { PatientKubeClient } from '../../kube/patient-client.js';
 import { connectToEks } from '../../workload/setup/target.js';
 import { type EksLookup, findEksCluster, isEksEndpoint } from './eks-cluster.js';
-import type { EksApi } from './entries.js';
 
 export class AccessTarget {
   readonly kube: KubeClient;

@@ -4,10 +4,10 @@ import { listTrustDocuments } from '../../aws/iam.js';
 import { type Association, readAssociations } from '../../aws/pod-identity.js';
 import type { KubeClient } from '../../kube/client.js';
 import { readApiResources } from '../../kube/discovery.js';
-import { apiPath } from '../../kube/path.js';
 import type { KubeObject } from '../../kube/types.js';
 import { readServiceAccount } from '../../workload/irsa/annotations.js';
-import { METHOD_VARIABLES, type Pod } from '../../workload/pod.js';
+import { ownerOf, podsPath, type RunningPod } from '../../workload/live-pods.js';
+import { METHOD_VARIABLES } from '../../workload/pod.js';
 import type {
   AccessPicture,
   AssociationFacts,
@@ -27,12 +27,7 @@ export interface WorkloadOptions {
   readonly rolesByAccount?: Map<string, Promise<IamRoleFacts[]>>;
 }
 
-interface ListedPod {
-  readonly metadata: KubeObject['metadata'] & {
-    readonly ownerReferences?: readonly { kind: string; name: string; controller?: boolean }[];
-  };
-  readonly spec: Pod['spec'] & { readonly nodeName?: string };
-}
+type ListedPod = KubeObject & RunningPod;
 
 interface ListedServiceAccount extends KubeObject {
   readonly secrets?: readonly { readonly name?: string }[] | null;
@@ -116,7 +111,7 @@ async function readRoles(
 
 /** Pods are large and may hold passwords, so only their facts are kept. */
 async function readPods(kube: KubeClient, namespaces?: readonly string[]): Promise<PodFacts[]> {
-  const paths = namespaces?.map((namespace) => apiPath`/api/v1/namespaces/${namespace}/pods`);
+  const paths = namespaces?.map(podsPath);
   const lists: PodFacts[][] = [];
   for (const path of new Set(paths ?? ['/api/v1/pods'])) {
     lists.push(await kube.listAs(path, podFacts, { query: UNFINISHED }));
@@ -139,7 +134,8 @@ function associationFacts(association: Association): AssociationFacts {
   return { id, namespace, serviceAccount, roleArn, targetRoleArn, disableSessionTags, ownerArn };
 }
 
-function podFacts({ metadata, spec }: ListedPod): PodFacts {
+function podFacts(pod: ListedPod): PodFacts {
+  const { metadata, spec } = pod;
   const hasAgent = spec.containers?.some(({ env }) =>
     env?.some((it) => it.name === AGENT_VARIABLE),
   );
@@ -148,16 +144,16 @@ function podFacts({ metadata, spec }: ListedPod): PodFacts {
     name: metadata.name,
     serviceAccount: spec.serviceAccountName || 'default',
     node: spec.nodeName,
-    owner: ownerOf(metadata),
+    owner: controllerNameOf(pod),
     hasPodIdentity: hasAgent || undefined,
     isTerminating: metadata.deletionTimestamp ? true : undefined,
   };
 }
 
 /** As kubectl names it. A Deployment names its ReplicaSets after itself and the template's hash. */
-function ownerOf({ labels, ownerReferences }: ListedPod['metadata']): string | undefined {
-  const owner = ownerReferences?.find(({ controller }) => controller);
-  const suffix = `-${labels?.['pod-template-hash']}`;
+function controllerNameOf(pod: ListedPod): string | undefined {
+  const owner = ownerOf(pod);
+  const suffix = `-${pod.metadata.labels?.['pod-template-hash']}`;
   return owner?.kind === 'ReplicaSet' && owner.name.endsWith(suffix)
     ? `deployment/${owner.name.slice(0, -suffix.length)}`
     : owner && `${owner.kind.toLowerCase()}/${owner.name}`;

@@ -1,5 +1,6 @@
 // One cluster's users, groups, ServiceAccounts and grants, as nodes. All rights come from the
 // evaluator. Here a subject only holds them; the files beside this one add the steps.
+import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../../authn/sign-in.js';
 import type { PolicyRule } from '../../kube/rbac.js';
 import {
   type ServiceAccountName,
@@ -15,9 +16,6 @@ import { type Powers, powersOf } from './powers.js';
 
 export const MASTERS = 'system:masters';
 const NODES = 'system:nodes';
-const AUTHENTICATED = 'system:authenticated';
-const UNAUTHENTICATED = 'system:unauthenticated';
-const ANONYMOUS = 'system:anonymous';
 
 type SubjectKind = 'User' | 'Group';
 

@@ -1,6 +1,6 @@
 // What EKS knows of one cluster: who may sign in, which pods get roles, and what is installed.
 import { randomUUID } from 'node:crypto';
-import type { AuthenticationMode } from '../../access/model/picture.js';
+import type { AssociatedPolicy, AuthenticationMode } from '../../access/model/picture.js';
 import { ACCESS_POLICIES, accessPolicyArn } from '../../access/model/policies.js';
 import { parsePrincipal } from '../../aws/arn.js';
 import { AGENT_ADDON } from '../../aws/pod-identity.js';
@@ -9,7 +9,7 @@ import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import type { Directory } from '../iam/directory.js';
 import { AwsError } from '../sts/protocol.js';
-import { Entries, type EntryInput, type PolicyInput } from './entries.js';
+import { Entries, type EntryInput } from './entries.js';
 import { eksError } from './errors.js';
 import { Lag } from './lag.js';
 import { type AssociationSeed, Associations } from './pod-identity/associations.js';
@@ -18,7 +18,7 @@ import { type AssociationSeed, Associations } from './pod-identity/associations.
 export const MODES = ['CONFIG_MAP', 'API_AND_CONFIG_MAP', 'API'] as const;
 
 export interface EntrySeed extends EntryInput {
-  readonly policies?: readonly PolicyInput[];
+  readonly policies?: readonly AssociatedPolicy[];
 }
 
 /** How a cluster starts. The creator and the entries' principals are added to an account that lacks them. */

@@ -1,5 +1,6 @@
 // One cluster's access entries: as the API shows them, and as the cluster enforces them.
 import { randomUUID } from 'node:crypto';
+import type { AssociatedPolicy } from '../../access/model/picture.js';
 import { accessPolicyArn, accessPolicyName } from '../../access/model/policies.js';
 import { type Principal, parsePrincipal } from '../../aws/arn.js';
 import type { Directory } from '../iam/directory.js';
@@ -16,12 +17,6 @@ import type { Lag } from './lag.js';
 
 const MAX_ENTRIES = 3000;
 
-export interface PolicyInput {
-  readonly policyArn: string;
-  /** Default: the whole cluster. */
-  readonly namespaces?: readonly string[];
-}
-
 export interface EntryInput extends Partial<KubernetesNames> {
   readonly principalArn: string;
   /** Default: `STANDARD`. */
@@ -29,7 +24,7 @@ export interface EntryInput extends Partial<KubernetesNames> {
   readonly tags?: Readonly<Record<string, string>>;
 }
 
-export interface PolicyAssociation extends PolicyInput {
+export interface PolicyAssociation extends AssociatedPolicy {
   readonly associatedAt: Date;
   readonly modifiedAt: Date;
 }
@@ -76,7 +71,7 @@ export class Entries {
   }
 
   /** Adds an entry that has been in force since before the sandbox started. */
-  seed(input: EntryInput, policies: readonly PolicyInput[], at: Date): void {
+  seed(input: EntryInput, policies: readonly AssociatedPolicy[], at: Date): void {
     let entry = this.#newEntry(input, at);
     for (const policy of policies) entry = this.#withPolicy(entry, policy, at);
     this.#shown.set(entry.principalArn, entry);
@@ -110,7 +105,7 @@ export class Entries {
     this.#lag.add(() => this.#enforced.delete(principalId));
   }
 
-  associate(principalArn: string, policy: PolicyInput): PolicyAssociation {
+  associate(principalArn: string, policy: AssociatedPolicy): PolicyAssociation {
     const entry = this.#withPolicy(this.get(principalArn), policy, new Date());
     return this.#put(entry).policies.at(-1) as PolicyAssociation;
   }
@@ -172,7 +167,11 @@ export class Entries {
   }
 
   /** Associating a policy again replaces its scope. */
-  #withPolicy(entry: StoredEntry, { policyArn, namespaces }: PolicyInput, at: Date): StoredEntry {
+  #withPolicy(
+    entry: StoredEntry,
+    { policyArn, namespaces }: AssociatedPolicy,
+    at: Date,
+  ): StoredEntry {
     if (!accessPolicyName(policyArn)) {
       throw eksError('InvalidParameter', 'The policyArn parameter format is not valid');
     }

@@ -1,16 +1,12 @@
-import type { EKSClient } from '@aws-sdk/client-eks';
 import { parsePrincipal } from '../../aws/arn.js';
-import type { EksCluster } from '../../aws/eks.js';
+import type { EksApi } from '../../aws/eks-client.js';
 import { createEks } from '../../aws/eks-client.js';
 import { IamKubeError } from '../../core/error.js';
 import { type Target, type TargetOptions, withTarget } from '../setup/target.js';
 import type { PodIdentityGrant } from './trustee.js';
 
 /** A target that is known to EKS, with a client for its associations. */
-export interface EksTarget extends Target {
-  readonly cluster: EksCluster;
-  readonly client: EKSClient;
-}
+export type EksTarget = Target & EksApi;
 
 export function withEksTarget<T>(
   options: TargetOptions,

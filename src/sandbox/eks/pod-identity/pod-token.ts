@@ -1,6 +1,7 @@
 // Trust: only the cluster's API server says whose token this is. Its claims are read here for
 // nothing but the choice between two refusals.
 import { decodeJwt } from 'jose';
+import type { PodIdentity } from '../../../aws/trust-policy/pod-identity.js';
 import type { UserInfo } from '../../../core/verdict.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { DEFAULT_SETTINGS } from '../../../workload/irsa/settings.js';
@@ -9,11 +10,7 @@ import { AwsError } from '../../sts/protocol.js';
 
 export const { audience: POD_AUDIENCE } = DEFAULT_SETTINGS.containerCredentials;
 
-export interface TokenOwner {
-  readonly namespace: string;
-  readonly serviceAccount: string;
-  readonly pod: { readonly name: string; readonly uid: string };
-}
+type TokenOwner = Required<Pick<PodIdentity, 'namespace' | 'serviceAccount' | 'pod'>>;
 
 /** Of a TokenReview. */
 export interface ReviewStatus {
