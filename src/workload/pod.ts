@@ -55,6 +55,12 @@ export function containersOf({ spec }: Pod): Container[] {
   return [...(spec.initContainers ?? []), ...(spec.containers ?? [])];
 }
 
+/** Whether Pod Identity reached the pod. Some containers may have been skipped. */
+export function hasAgentVariables(pod: Pod): boolean {
+  const [uri] = METHOD_VARIABLES.container_credentials;
+  return containersOf(pod).some(({ env }) => env?.some(({ name }) => name === uri));
+}
+
 export function isForWindows({ spec }: Pod): boolean {
   return (
     spec.os?.name === 'windows' ||

@@ -72,3 +72,10 @@ test("keeps no value of a pod's environment, command or annotations", async () =
   expect(picture.workloads.pods).toMatchObject([{ name: 'web' }]);
   expect(JSON.stringify(picture)).not.toContain('hunter2');
 });
+
+test('a pod has Pod Identity when only an init container was injected', async () => {
+  const initContainers = [{ env: [{ name: 'AWS_CONTAINER_CREDENTIALS_FULL_URI' }] }];
+  const pod = named('web', { spec: { initContainers, containers: [{ name: 'skipped' }] } });
+  const picture = await read({ '/api/v1/pods': [listOf([pod])] });
+  expect(picture.workloads.pods).toMatchObject([{ hasPodIdentity: true }]);
+});

@@ -7,7 +7,7 @@ import { readApiResources } from '../../kube/discovery.js';
 import type { KubeObject } from '../../kube/types.js';
 import { readServiceAccount } from '../../workload/irsa/annotations.js';
 import { ownerOf, podsPath, type RunningPod } from '../../workload/live-pods.js';
-import { METHOD_VARIABLES } from '../../workload/pod.js';
+import { hasAgentVariables } from '../../workload/pod.js';
 import type {
   AccessPicture,
   AssociationFacts,
@@ -33,7 +33,6 @@ interface ListedServiceAccount extends KubeObject {
   readonly secrets?: readonly { readonly name?: string }[] | null;
 }
 
-const [AGENT_VARIABLE] = METHOD_VARIABLES.container_credentials;
 const UNFINISHED = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' };
 
 /** The picture with all that a review asks about: `apiResources` and `workloads` too. */
@@ -136,16 +135,13 @@ function associationFacts(association: Association): AssociationFacts {
 
 function podFacts(pod: ListedPod): PodFacts {
   const { metadata, spec } = pod;
-  const hasAgent = spec.containers?.some(({ env }) =>
-    env?.some((it) => it.name === AGENT_VARIABLE),
-  );
   return {
     namespace: metadata.namespace ?? '',
     name: metadata.name,
     serviceAccount: spec.serviceAccountName || 'default',
     node: spec.nodeName,
     owner: controllerNameOf(pod),
-    hasPodIdentity: hasAgent || undefined,
+    hasPodIdentity: hasAgentVariables(pod) || undefined,
     isTerminating: metadata.deletionTimestamp ? true : undefined,
   };
 }

@@ -14,7 +14,7 @@ import {
   type RunningPod,
 } from '../live-pods.js';
 import { WorkloadPlan } from '../output/resources.js';
-import { containersOf, METHOD_VARIABLES, type Pod } from '../pod.js';
+import { hasAgentVariables, type Pod } from '../pod.js';
 import { keyOf, type ServiceAccountName } from '../setup/names.js';
 import { planEach } from '../setup/plan-each.js';
 import type { Target } from '../setup/target.js';
@@ -106,11 +106,6 @@ async function stalePods(kube: KubeClient, account: ServiceAccountName): Promise
     controller,
     pods: groups.flatMap(({ pods }) => pods.map(({ metadata }) => metadata?.name ?? '')),
   }));
-}
-
-function hasAgentVariables(pod: Pod): boolean {
-  const [uri] = METHOD_VARIABLES.container_credentials;
-  return containersOf(pod).some(({ env }) => env?.some(({ name }) => name === uri));
 }
 
 function hasOptedOut({ metadata }: Pod): boolean {
