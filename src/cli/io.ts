@@ -13,6 +13,8 @@ export interface Io {
   stream<K extends 'stdin' | 'stdout' | 'stderr'>(name: K): NodeJS.Process[K];
   /** Resolves on SIGTERM or SIGINT. Call it before starting what has to be stopped. */
   stopRequested(): Promise<void>;
+  /** Lets the entry point tune the process for a long run. */
+  onServerStart?(): void;
   /** For a command that ran well and has a refusal or findings to report. */
   setExitCode(code: number): void;
 }

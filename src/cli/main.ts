@@ -3,14 +3,20 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { processIo } from './process-io.js';
 import { runCommandLine } from './token/plugin.js';
 
-// The only V8 flags that iamkube sets. They stop V8 from optimising undici's WebAssembly parser, which
-// takes a tenth of a second that Node must wait out before it exits, and saves a busy proxy under 1%.
-// Setting a flag voids Node's cache of compiled built-in modules, so it waits for the first
-// connection and a cached token never pays for it.
+// These are the only V8 flags that iamkube sets. Setting one voids Node's cache of compiled built-in
+// modules, so each waits until it is needed, and a cached token never pays for it.
+const setFlags = (flags: string): void =>
+  process.getBuiltinModule('node:v8').setFlagsFromString(flags);
+
+// Optimising undici's WebAssembly parser takes a tenth of a second that Node must wait out before it
+// exits, and saves a busy proxy under 1%.
 subscribe('undici:client:beforeConnect', function stopOptimising(_, channel) {
   unsubscribe(channel, stopOptimising);
-  const flags = '--no-wasm-dynamic-tiering --no-wasm-tier-up';
-  process.getBuiltinModule('node:v8').setFlagsFromString(flags);
+  setFlags('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 });
 
-void runCommandLine(process.argv.slice(2), processIo, () => import('./program.js'));
+// On a large machine, V8 lets a busy server's garbage grow to three times its live data.
+const onServerStart = (): void => setFlags('--heap-growing-percent=50');
+
+const io = { ...processIo, onServerStart };
+void runCommandLine(process.argv.slice(2), io, () => import('./program.js'));

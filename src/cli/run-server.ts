@@ -23,6 +23,7 @@ export async function runServer(
     const fix = 'use the container image or the npm package, as docs/guides/install.md describes';
     throw usageError(`the standalone executable does not run "${command}"; ${fix}`);
   }
+  io.onServerStart?.();
   const parts = new Parts();
   await serve({ io, parts, stopRequested: io.stopRequested() }).finally(() => parts.close());
 }
