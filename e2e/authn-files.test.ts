@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { parseTokenFile } from '../src/authn/methods/token-file/rows.js';
-import { silentLogger } from '../src/http/server/log.js';
+import { silentLogger } from '../src/core/log.js';
 import { kubernetesKeyId, parseServiceAccountKeys } from '../src/pki/signing-keys.js';
 import { issue } from '../test-support/certificates.js';
 import { chainWith } from '../test-support/chain.js';

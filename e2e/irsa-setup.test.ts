@@ -1,9 +1,9 @@
 import { EKS } from '@aws-sdk/client-eks';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
 import { parseToken } from '../src/aws-token/verify/parse.js';
+import { silentLogger } from '../src/core/log.js';
 import { sendJson } from '../src/http/server/http.js';
 import { listen } from '../src/http/server/listener.js';
-import { silentLogger } from '../src/http/server/log.js';
 import { createCertificate } from '../src/pki/certificate.js';
 import { runManual } from '../test-support/manual.js';
 import { scratchFile } from '../test-support/scratch.js';

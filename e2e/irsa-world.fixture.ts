@@ -1,7 +1,7 @@
 import { IAM } from '@aws-sdk/client-iam';
+import { silentLogger } from '../src/core/log.js';
 import { readBody, send } from '../src/http/server/http.js';
 import { listen } from '../src/http/server/listener.js';
-import { silentLogger } from '../src/http/server/log.js';
 import { freePort } from '../src/sandbox/child.js';
 import { attachIrsaWebhook } from '../src/sandbox/irsa-webhook.js';
 import { serveDiscovery } from '../src/servers/discovery/server.js';

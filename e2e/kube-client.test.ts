@@ -24,7 +24,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'the Kubernetes client', (programs) =>
     const errors = [];
     const onError = (error) => errors.push(error.message);
     const informer = new Informer(client, { path: MAPS, select: () => true, onError, ...options });
-    onTestFinished(() => informer.stop());
+    onTestFinished(() => informer.close());
     return { informer, errors };
   }
 

@@ -1,9 +1,9 @@
 // Loopback stand-ins for an OIDC issuer and a token webhook, and JWTs made without jose.
 import { constants, createPublicKey, generateKeyPairSync, randomUUID, sign } from 'node:crypto';
 import { stringify } from 'yaml';
+import { silentLogger } from '../src/core/log.js';
 import { readBody, sendJson, sendText } from '../src/http/server/http.js';
 import { listen } from '../src/http/server/listener.js';
-import { silentLogger } from '../src/http/server/log.js';
 import { createCertificate } from '../src/pki/certificate.js';
 import { scratchFile } from './scratch.js';
 

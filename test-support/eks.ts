@@ -1,6 +1,6 @@
+import { silentLogger } from '../src/core/log.js';
 import { sendJson } from '../src/http/server/http.js';
 import { listen } from '../src/http/server/listener.js';
-import { silentLogger } from '../src/http/server/log.js';
 
 /**
  * DescribeCluster for clusters that can be reached, or are in any state: moto's can do neither.

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import { silentLogger } from '../../src/core/log.js';
 import { sendJson } from '../../src/http/server/http.js';
 import { listen } from '../../src/http/server/listener.js';
-import { silentLogger } from '../../src/http/server/log.js';
 import { freePort } from '../../src/sandbox/child.js';
 
 export async function newSigningKey() {

@@ -1,5 +1,6 @@
 export type { ReasonCode } from '../core/codes.js';
 export { IamKubeError } from '../core/error.js';
+export type { Logger } from '../core/log.js';
 export {
   type Abstained,
   type Authenticated,
@@ -15,7 +16,6 @@ export {
   unavailable,
   type Verdict,
 } from '../core/verdict.js';
-export type { Logger } from '../http/server/log.js';
 export { KubeClient } from '../kube/client.js';
 export {
   type Access,

@@ -1,5 +1,5 @@
 import { messageOf } from '../core/error.js';
-import type { Logger } from '../http/server/log.js';
+import type { Logger } from '../core/log.js';
 
 /** Those who are told of a change. One that throws must not keep the others from ending sessions. */
 export class Listeners {

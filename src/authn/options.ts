@@ -1,7 +1,7 @@
 import type { Sources } from '../config/sources.js';
 import type { Env } from '../core/env.js';
+import type { Logger } from '../core/log.js';
 import type { Authenticated, Refusal } from '../core/verdict.js';
-import type { Logger } from '../http/server/log.js';
 import type { KubeClient } from '../kube/client.js';
 import type { TokenAuthenticator } from './authenticator.js';
 

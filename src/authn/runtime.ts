@@ -1,8 +1,8 @@
 import { Sources } from '../config/sources.js';
 import type { Env } from '../core/env.js';
+import { type Logger, silentLogger } from '../core/log.js';
 import { TokenCache } from '../core/token-cache.js';
 import type { Verdict } from '../core/verdict.js';
-import { type Logger, silentLogger } from '../http/server/log.js';
 import { Listeners } from './listeners.js';
 import type { ChainOptions } from './options.js';
 
@@ -32,7 +32,7 @@ export function openRuntime(options: ChainOptions): Runtime {
   const listeners = new Listeners();
   const stops = (options.authenticators ?? []).map((given) => () => given.close?.());
   const sources = options.sources ?? new Sources(logger);
-  if (!options.sources) stops.push(() => sources.stop());
+  if (!options.sources) stops.push(() => sources.close());
 
   return {
     env,

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { tokenFor } from '../../test-support/aws-token.js';
 import { outcomeOf } from '../../test-support/chain.js';
 import { scratchFile } from '../../test-support/scratch.js';
-import { Parts } from '../http/server/parts.js';
+import { Parts } from '../core/parts.js';
 import { startSts } from '../sandbox/sts/server.js';
 import { addMethodFlags, startChain } from './chain.js';
 

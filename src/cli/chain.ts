@@ -6,7 +6,7 @@ import { type AwsIamSettings, awsIamSettings } from '../authn/methods/aws-iam/se
 import type { ChainOptions } from '../authn/options.js';
 import { type Revocations, watchRevocations } from '../authn/revocation/revocations.js';
 import { ec2Resolver } from '../aws/ec2-resolver.js';
-import type { Parts } from '../http/server/parts.js';
+import type { Parts } from '../core/parts.js';
 import type { RunningBackend } from '../mapping/backends/backend.js';
 import { readConfigFile } from '../mapping/backends/mounted-file.js';
 import { type AuthnFlags, addAuthnFlags, chainOptionsFrom } from './authn-flags.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { createLogger, LOG_FORMATS, type Logger, type LogLevel } from '../core/log.js';
 import { quote } from '../core/quote.js';
-import { createLogger, LOG_FORMATS, type Logger, type LogLevel } from '../http/server/log.js';
 import { usageError } from './failure.js';
 import type { Io } from './io.js';
 

@@ -1,4 +1,4 @@
-import { Parts } from '../http/server/parts.js';
+import { Parts } from '../core/parts.js';
 import { usageError } from './failure.js';
 import type { Io } from './io.js';
 
@@ -24,6 +24,5 @@ export async function runServer(
     throw usageError(`the standalone executable does not run "${command}"; ${fix}`);
   }
   io.onServerStart?.();
-  const parts = new Parts();
-  await serve({ io, parts, stopRequested: io.stopRequested() }).finally(() => parts.close());
+  await Parts.during((parts) => serve({ io, parts, stopRequested: io.stopRequested() }));
 }

@@ -2,6 +2,7 @@
 // rule holds for all: in doubt, less access. A version that is broken, unreadable or gone is never
 // ignored. It goes to `whileBroken`, which can take grants away and add denials, and nothing else.
 import { IamKubeError, messageOf } from '../core/error.js';
+import type { Logger } from '../core/log.js';
 
 /** An API server that is starting, or a token that is being rotated, refuses for less than this. */
 const MAX_REFUSED_MS = 60_000;
@@ -28,18 +29,12 @@ export interface SourceState {
   readonly fault: string | undefined;
 }
 
-type Log = (message: string, fields: Readonly<Record<string, string>>) => void;
-export interface SourceLogger {
-  info: Log;
-  error: Log;
-}
-
 /** The value in force from one source, such as a file or a ConfigMap. */
 export class Follower<Input, Value> implements SourceState {
   readonly kind: string;
   readonly name: string;
   readonly #rules: SourceRules<Input, Value>;
-  readonly #logger: SourceLogger;
+  readonly #logger: Logger;
   #current: Value;
   #brokenBy: string | undefined;
   #unreachableBy: string | undefined;
@@ -51,7 +46,7 @@ export class Follower<Input, Value> implements SourceState {
     { kind, name }: Pick<SourceState, 'kind' | 'name'>,
     initial: Value,
     rules: SourceRules<Input, Value>,
-    logger: SourceLogger,
+    logger: Logger,
   ) {
     this.kind = kind;
     this.name = name;

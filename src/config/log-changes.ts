@@ -1,4 +1,5 @@
 // One log line for each reload that changes who may sign in.
+import type { Logger } from '../core/log.js';
 
 /** How many of each kind of change are named, and how long a name may be. The rest are counted. */
 const MAX_NAMED = 20;
@@ -11,16 +12,9 @@ interface ChangeRules<Value> {
   isSame?(before: Value, after: Value): boolean;
 }
 
-export interface ChangeLogger {
-  info(
-    message: string,
-    fields: Readonly<Record<string, string | number | readonly string[]>>,
-  ): void;
-}
-
 /** Both maps hold what grants access, by a key that is never logged. */
 export function logChanges<Value>(
-  logger: ChangeLogger,
+  logger: Logger,
   source: string,
   [before, after]: readonly [ReadonlyMap<string, Value>, ReadonlyMap<string, Value>],
   { describe, isSame = Object.is }: ChangeRules<Value>,

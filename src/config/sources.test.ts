@@ -29,7 +29,7 @@ const grants = {
 function follow(paths, rules = {}) {
   const logger = { info: vi.fn(), error: vi.fn() };
   const sources = new Sources(logger);
-  onTestFinished(() => sources.stop());
+  onTestFinished(() => sources.close());
   const source = sources.followFiles('names', [paths].flat(), { ...grants, ...rules });
   return { source, sources, logger };
 }

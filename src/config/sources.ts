@@ -3,7 +3,8 @@
 import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { messageOf } from '../core/error.js';
-import { Follower, type SourceLogger, type SourceRules, type SourceState } from './follower.js';
+import type { Logger } from '../core/log.js';
+import { Follower, type SourceRules, type SourceState } from './follower.js';
 import { type PendingChange, pollFiles, versionOf } from './poll-files.js';
 import { decodeText, isMissing, readBytes } from './read.js';
 
@@ -25,10 +26,10 @@ export interface FileRules<Value, Input = readonly FileContent[]>
 
 /** All the sources that one server follows. */
 export class Sources {
-  readonly #logger: SourceLogger;
+  readonly #logger: Logger;
   readonly #stops = new Map<SourceState, (() => void) | undefined>();
 
-  constructor(logger: SourceLogger) {
+  constructor(logger: Logger) {
     this.#logger = logger;
   }
 
@@ -81,12 +82,13 @@ export class Sources {
     });
   }
 
-  /** Stops following one source, or all of them. */
-  stop(source?: SourceState): void {
-    for (const state of source ? [source] : this.states) {
-      this.#stops.get(state)?.();
-      this.#stops.delete(state);
-    }
+  stop(source: SourceState): void {
+    this.#stops.get(source)?.();
+    this.#stops.delete(source);
+  }
+
+  close(): void {
+    for (const source of this.states) this.stop(source);
   }
 }
 

@@ -31,7 +31,7 @@ async function informerAt(path, ...script) {
     onChange: (key) => changes.push(key),
     onError: (error) => errors.push(error.message),
   });
-  onTestFinished(() => informer.stop());
+  onTestFinished(() => informer.close());
   await eventually(() => expect(script).toEqual([]));
   return { informer, calls, errors, changes };
 }

@@ -37,7 +37,7 @@ export function keyOf({ metadata: { namespace, name } }: KubeObject): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
-/** A local copy of a collection, kept current by list and watch until it is stopped. */
+/** A local copy of a collection, kept current by list and watch until it is closed. */
 export class Informer<T extends KubeObject, V> {
   /** Replaced after each list, so read it afresh. */
   items: ReadonlyMap<string, V> = new Map();
@@ -58,7 +58,7 @@ export class Informer<T extends KubeObject, V> {
     void this.#run();
   }
 
-  stop(): void {
+  close(): void {
     this.#stop.abort();
   }
 

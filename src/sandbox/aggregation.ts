@@ -31,7 +31,7 @@ export async function aggregateClusterRoles(client: KubeClient): Promise<{ close
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (!informer.synced || outdated([...informer.items.values()]).length > 0) {
     if (Date.now() > deadline) {
-      informer.stop();
+      informer.close();
       throw new IamKubeError(
         'program-failed',
         'kube-apiserver did not take the aggregated ClusterRoles in time',
@@ -39,7 +39,7 @@ export async function aggregateClusterRoles(client: KubeClient): Promise<{ close
     }
     await sleep(25);
   }
-  return { close: () => informer.stop() };
+  return informer;
 }
 
 /** The roles whose rules must change, with their new rules. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { IamKubeError } from '../core/error.js';
-import { silentLogger } from '../http/server/log.js';
+import { silentLogger } from '../core/log.js';
 import { hasStatus, type KubeClient } from '../kube/client.js';
 import { createCertificate } from '../pki/certificate.js';
 import {

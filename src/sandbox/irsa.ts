@@ -1,8 +1,8 @@
 // IRSA for the sandbox's cluster: an issuer, the admission webhook, and a role to try them with.
 import { X509Certificate } from 'node:crypto';
 import { providerArnOf, providerName, thumbprintOf } from '../aws/trust-policy/web-identity.js';
-import { silentLogger } from '../http/server/log.js';
-import type { Parts } from '../http/server/parts.js';
+import { silentLogger } from '../core/log.js';
+import type { Parts } from '../core/parts.js';
 import { serveDiscovery } from '../servers/discovery/server.js';
 import type { IrsaWebhookOptions } from '../servers/pod-admission/server.js';
 import { DEFAULT_SETTINGS } from '../workload/irsa/settings.js';

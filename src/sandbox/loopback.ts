@@ -1,6 +1,6 @@
+import { silentLogger } from '../core/log.js';
 import type { Handler } from '../http/server/http.js';
 import { type Listener, type ListenerOptions, listen } from '../http/server/listener.js';
-import { silentLogger } from '../http/server/log.js';
 
 /** Every part of the sandbox listens here and nowhere else. */
 export const LOOPBACK = '127.0.0.1';

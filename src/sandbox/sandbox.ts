@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { createReviewChain } from '../authn/chain.js';
 import type { Env } from '../core/env.js';
 import { IamKubeError } from '../core/error.js';
-import { type Logger, silentLogger } from '../http/server/log.js';
-import { Parts } from '../http/server/parts.js';
+import { type Logger, silentLogger } from '../core/log.js';
+import { Parts } from '../core/parts.js';
 import { createCertificate } from '../pki/certificate.js';
 import { startTokenReviewServer } from '../servers/token-review/server.js';
 import { freePort } from './child.js';
@@ -81,14 +81,8 @@ export interface Sandbox {
 }
 
 /** Starts a local STS, a token webhook that trusts it, and a real cluster if asked, on loopback. */
-export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const parts = new Parts();
-  try {
-    return { ...(await assemble(options, parts)), close: () => parts.close() };
-  } catch (error) {
-    await parts.close();
-    throw error;
-  }
+export function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  return Parts.start((parts) => assemble(options, parts));
 }
 
 async function assemble(options: SandboxOptions, parts: Parts): Promise<Omit<Sandbox, 'close'>> {

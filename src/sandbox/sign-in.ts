@@ -3,8 +3,8 @@
 import { join } from 'node:path';
 import type { TokenAuthenticator } from '../authn/authenticator.js';
 import { createAwsIam } from '../authn/methods/aws-iam/service.js';
-import type { Logger } from '../http/server/log.js';
-import type { Parts } from '../http/server/parts.js';
+import type { Logger } from '../core/log.js';
+import type { Parts } from '../core/parts.js';
 import type { KeyPair } from '../pki/certificate.js';
 import type { IrsaWebhookOptions } from '../servers/pod-admission/server.js';
 import { writeWebhookKubeconfig } from '../servers/token-review/state-files.js';

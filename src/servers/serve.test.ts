@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { silentLogger } from '../http/server/log.js';
+import { silentLogger } from '../core/log.js';
 import { serve } from './serve.js';
 
 const ok = (_, response) => void response.end('ok');

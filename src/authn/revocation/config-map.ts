@@ -30,7 +30,7 @@ export function watchConfigMap(
     },
     onError: (error) => follower.unreachable(error),
   });
-  return () => informer.stop();
+  return () => informer.close();
 }
 
 export function listIn({ data, binaryData }: Partial<WithBinaryData>): Buffer | undefined {

@@ -1,12 +1,13 @@
 // Trust: no line names a principal or key that may be of a scrubbed account, or a whole `jwt-id`,
 // where someone may have pasted an opaque token.
-import { type ChangeLogger, logChanges } from '../../config/log-changes.js';
+import { logChanges } from '../../config/log-changes.js';
+import type { Logger } from '../../core/log.js';
 
 type Names = ReadonlyMap<string, string>;
 
 /** Without `scrubbedAccounts`, any account may be a scrubbed one. */
 export function logRevocationChanges(
-  logger: ChangeLogger,
+  logger: Logger,
   source: string,
   [before, after]: readonly [Names, Names],
   scrubbedAccounts: ReadonlySet<string> | undefined,

@@ -17,7 +17,7 @@ import {
 } from '../../../test-support/revocation.js';
 import { scratchDir, scratchFile } from '../../../test-support/scratch.js';
 import { Sources } from '../../config/sources.js';
-import { silentLogger } from '../../http/server/log.js';
+import { silentLogger } from '../../core/log.js';
 import { Metrics } from '../../http/server/metrics.js';
 import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { addRevocationGauges } from './metrics.js';

@@ -3,8 +3,8 @@
 import type { Follower } from '../../config/follower.js';
 import { type FileRules, Sources } from '../../config/sources.js';
 import { IamKubeError } from '../../core/error.js';
+import { type Logger, silentLogger } from '../../core/log.js';
 import { type Authenticated, type Refusal, unavailable } from '../../core/verdict.js';
-import { type Logger, silentLogger } from '../../http/server/log.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Listeners } from '../listeners.js';
 import { watchConfigMap } from './config-map.js';

@@ -3,8 +3,8 @@
 import { isMissing } from '../../config/read.js';
 import type { FileContent, FileRules } from '../../config/sources.js';
 import { codeOf, messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import type { Authenticated, Refusal } from '../../core/verdict.js';
-import type { Logger } from '../../http/server/log.js';
 import { MAX_FILE_BYTES, withMemoryNamed } from './limits.js';
 import { inUtf8 } from './lines.js';
 import { logRevocationChanges } from './log.js';

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { Sources } from '../../config/sources.js';
-import type { Logger } from '../../http/server/log.js';
-import type { Parts } from '../../http/server/parts.js';
+import type { Logger } from '../../core/log.js';
+import type { Parts } from '../../core/parts.js';
 import { KubeClient } from '../../kube/client.js';
-import type { KeyPair } from '../../pki/certificate.js';
 import { CertificateKeeper } from '../../servers/admission/certificate-keeper.js';
-import { type RunningGuard, startGuard } from '../../servers/guard/server.js';
+import { startGuard } from '../../servers/guard/server.js';
 import { lenientFlag } from '../audit/lenient-flag.js';
 import { usageError } from '../failure.js';
 import { addExamples, type ContextFlags, list } from '../flags.js';
@@ -57,40 +56,31 @@ export function define(command: Command, io: Io): void {
 
 async function serve(flags: GuardFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const logger = loggerFrom(flags, io);
-  const sources = new Sources(logger);
-  parts.own({ close: () => sources.stop() });
-  let guard: RunningGuard | undefined;
-  let selfMade: KeyPair | undefined;
-  await keepCertificate(flags, { io, logger, parts }, (renewed) => {
-    selfMade = renewed;
-    guard?.updateTls(renewed);
-  });
-
-  const serving = await servingOptionsFrom(flags, selfMade);
+  const sources = parts.own(new Sources(logger));
+  const keeper = keeperFrom(flags, { io, logger, parts });
+  const serving = await servingOptionsFrom(flags, await keeper?.start());
   const { revocationConfigmap: revocationLists, adminGroup: adminGroups, lenientMappings } = flags;
-  guard = await startGuard({
+  const guard = await startGuard({
     rules: { revocationLists, adminGroups, lenientMappings },
     serving,
     operations: plainPortFrom(flags, flags.metricsPort),
     sources,
     logger,
   });
-  // The certificate may have been renewed while the listener started.
-  if (selfMade) guard.updateTls(selfMade);
+  keeper?.follow(guard.updateTls);
   logger.info('guard listening', { url: guard.url, metrics: guard.operationsUrl, revocationLists });
   await stopRequested;
   logger.info('guard stopping');
   await guard.close({ delayMs: flags.shutdownDelayDuration, drainMs: flags.shutdownDrainDuration });
 }
 
-/** If the flags ask for a self-made certificate, gives `onRenewed` the first and each later one. */
-async function keepCertificate(
+/** Undefined unless the flags ask for a self-made certificate. */
+function keeperFrom(
   flags: GuardFlags,
   { io, logger, parts }: { io: Io; logger: Logger; parts: Parts },
-  onRenewed: (pair: KeyPair) => void,
-): Promise<void> {
+): CertificateKeeper | undefined {
   const { tlsSecret, tlsHost: hosts, webhookConfig: configurationName } = flags;
-  if (!tlsSecret && !hosts && !configurationName) return;
+  if (!tlsSecret && !hosts && !configurationName) return undefined;
   const hasFiles = flags.tlsCertFile || flags.tlsPrivateKeyFile || flags.certDir;
   if (!tlsSecret || !hosts?.length || !configurationName || hasFiles) {
     const message =
@@ -106,11 +96,9 @@ async function keepCertificate(
     configurationName,
     hosts,
     lifetimeMs: CERTIFICATE_LIFETIME_MS,
-    onRenewed,
     logger,
   });
-  parts.own({ close: () => keeper.stop() });
-  await keeper.start();
+  return parts.own(keeper);
 }
 
 function namespacedNames(text: string, earlier: string[] = []): string[] {

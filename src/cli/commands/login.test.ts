@@ -10,8 +10,8 @@ import {
   ssoConfig,
 } from '../../../test-support/login.js';
 import { scratchFile } from '../../../test-support/scratch.js';
+import { silentLogger } from '../../core/log.js';
 import { listen } from '../../http/server/listener.js';
-import { silentLogger } from '../../http/server/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { START_URL } from '../../sandbox/identity-center/server.js';
 import { useIdentityCenter } from '../login/login.fixture.js';

@@ -61,8 +61,7 @@ async function serve(flags: ProxyFlags, { io, parts, stopRequested }: ServerRun)
   const { kubeconfig, context, metricsPort, readinessProbePort } = flags;
 
   const cluster = parts.own(KubeClient.from({ env, kubeconfig, context }));
-  const sources = new Sources(logger);
-  parts.own({ close: () => sources.stop() });
+  const sources = parts.own(new Sources(logger));
   const started = await startChain(flags, { cluster, env, logger, sources }, parts);
   const proxy = await startProxy({
     ...started,

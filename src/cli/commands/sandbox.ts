@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { AuthenticationMode } from '../../access/model/picture.js';
 import { readText } from '../../config/read.js';
-import { createLogger } from '../../http/server/log.js';
+import { createLogger } from '../../core/log.js';
 import { MODES } from '../../sandbox/eks/cluster.js';
 import type { Eks } from '../../sandbox/eks/server.js';
 import { ADMIN_CONTEXT } from '../../sandbox/profiles.js';

@@ -8,11 +8,11 @@ import type { Revocations } from '../../authn/revocation/revocations.js';
 import { ec2Resolver } from '../../aws/ec2-resolver.js';
 import { Sources } from '../../config/sources.js';
 import { messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
+import type { Parts } from '../../core/parts.js';
 import { type HealthOptions, healthHandler } from '../../http/server/health.js';
 import { sendText } from '../../http/server/http.js';
 import { listen } from '../../http/server/listener.js';
-import type { Logger } from '../../http/server/log.js';
-import type { Parts } from '../../http/server/parts.js';
 import { KubeClient } from '../../kube/client.js';
 import { serverContext } from '../../kube/kubeconfig/context.js';
 import { readConfigFile } from '../../mapping/backends/mounted-file.js';
@@ -61,8 +61,7 @@ export function define(command: Command, io: Io): void {
 async function serve(flags: ServerFlags, { io, parts, stopRequested }: ServerRun): Promise<void> {
   const config = readConfigFile(flags.config);
   const logger = loggerFrom(flags, io, config.values.get('log-verbosity').text());
-  const sources = new Sources(logger);
-  parts.own({ close: () => sources.stop() });
+  const sources = parts.own(new Sources(logger));
   const context = { flags, io, logger, parts, sources };
   warnOfUnknownKeys(config.values, logger);
   const clusterId = clusterIdFrom(flags.clusterId, io.env, config.values);

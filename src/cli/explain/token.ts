@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { Parts } from '../../http/server/parts.js';
+import { Parts } from '../../core/parts.js';
 import { PatientKubeClient } from '../../kube/patient-client.js';
 import { explainWithChain } from '../../tools/explain/chain.js';
 import { describeCredential } from '../../tools/explain/credential.js';
@@ -71,8 +71,7 @@ async function askChain(
   const { awsConfig, revocationConfigmap, kubeconfig, context } = flags;
   if (!hasTokenMethod(options) && !options.clientCaFile && !awsConfig) return undefined;
 
-  const parts = new Parts();
-  try {
+  return Parts.during(async (parts) => {
     const live = kubeconfig || context || needsCluster(options) || revocationConfigmap;
     const cluster = live
       ? parts.own(PatientKubeClient.from({ env, kubeconfig, context }))
@@ -81,8 +80,6 @@ async function askChain(
     const loading = (): boolean => revocations?.ready === false || waitingFor().length > 0;
     for (const deadline = Date.now() + LOAD_MS; loading() && Date.now() < deadline; )
       await sleep(20);
-    return await explainWithChain(credential, chain);
-  } finally {
-    await parts.close();
-  }
+    return explainWithChain(credential, chain);
+  });
 }

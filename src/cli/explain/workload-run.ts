@@ -1,9 +1,9 @@
 import { AccessTarget } from '../../access/read/target.js';
 import { type AwsContext, resolveAws } from '../../aws/credentials/resolve.js';
 import { readText } from '../../config/read.js';
+import { Parts } from '../../core/parts.js';
 import { quote } from '../../core/quote.js';
 import { httpsGetter } from '../../http/client/get.js';
-import { Parts } from '../../http/server/parts.js';
 import { PatientKubeClient } from '../../kube/patient-client.js';
 import { parseCertificates } from '../../pki/pem.js';
 import type { Step } from '../../tools/explain/step.js';
@@ -59,8 +59,7 @@ export async function runExplainWorkload(
   const targetAws = { profile: targetProfile ?? profile, region };
   const ofTarget = (): AwsContext =>
     targetProfile ? resolveAws(awsSettingsFrom({ ...flags, ...targetAws }, io)) : aws();
-  const parts = new Parts();
-  try {
+  await Parts.during(async (parts) => {
     const iam = readsIam ? liveIam(aws, parts) : iamFromFiles(flags);
     const targetIam = liveIam(ofTarget, parts, '--target-profile');
     const { kube, ...cluster } = await openCluster(flags, { aws, ca, parts }, io);
@@ -68,9 +67,7 @@ export async function runExplainWorkload(
     const options = { annotationPrefix, issuer, issuerCa, request, expectsIrsa, fixTarget };
     const steps = collect(explainWorkload(workload, { ...cluster, iam, targetIam, ...options }));
     printSteps(await terminalOf(io).progress(`Checking ${target}`, steps), flags.output, io);
-  } finally {
-    await parts.close();
-  }
+  });
 }
 
 function workloadOf(target: string): Workload {

@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { silentLogger } from '../../core/log.js';
 import { SingleFlight } from '../../core/single-flight.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { listen } from '../server/listener.js';
-import { silentLogger } from '../server/log.js';
 import { Origin } from './origin.js';
 
 const pairFor = (host) =>

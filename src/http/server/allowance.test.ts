@@ -3,12 +3,12 @@ import http2 from 'node:http2';
 import { connect } from 'node:net';
 import { totalmem } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { silentLogger } from '../../core/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { CONNECTION_BYTES, markAuthenticated, shareOfMemory } from './allowance.js';
 import { clientsOf, eventually } from './clients.fixture.js';
 import { sendText } from './http.js';
 import { listen } from './listener.js';
-import { silentLogger } from './log.js';
 
 const KIB = 1024;
 const keyPair = await createCertificate({

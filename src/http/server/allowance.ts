@@ -5,8 +5,8 @@
 import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { totalmem } from 'node:os';
+import type { Logger } from '../../core/log.js';
 import type { Request } from './http.js';
-import type { Logger } from './log.js';
 
 const KIB = 1024;
 /** TLS state, a read buffer, and the largest headers. */

@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { expect, onTestFinished, test } from 'vitest';
+import { silentLogger as logger } from '../../core/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { addExpiryGauge } from './expiry-gauge.js';
 import { listen } from './listener.js';
-import { silentLogger as logger } from './log.js';
 import { Metrics } from './metrics.js';
 
 const HOUR_MS = 3_600_000;

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { silentLogger } from '../../core/log.js';
 import { healthHandler } from './health.js';
 import { sendText } from './http.js';
 import { listen } from './listener.js';
-import { silentLogger } from './log.js';
 import { Metrics } from './metrics.js';
 
 async function serve(options) {

@@ -1,10 +1,10 @@
 import { on, once } from 'node:events';
 import http2 from 'node:http2';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { silentLogger } from '../../core/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { clientsOf, eventually } from './clients.fixture.js';
 import { listen } from './listener.js';
-import { silentLogger } from './log.js';
 
 vi.mock('./limits.js', async (original) => ({ ...(await original()), IDLE_MS: 1000 }));
 

@@ -7,11 +7,11 @@ import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir } from '../../../test-support/scratch.js';
+import { silentLogger } from '../../core/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { clientsOf, eventually } from './clients.fixture.js';
 import { readBody, sendText } from './http.js';
 import { listen } from './listener.js';
-import { silentLogger } from './log.js';
 
 const newPair = (commonName) =>
   createCertificate({ commonName, hosts: ['127.0.0.1'], lifetimeMs: 3_600_000 });

@@ -5,6 +5,7 @@ import { type AddressInfo, isIPv6, type Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
 import { Sources } from '../../config/sources.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import type { KeyPair } from '../../pki/certificate.js';
 import { Allowance, shareOfMemory } from './allowance.js';
 import { type Handler, type Request, type Response, sendText } from './http.js';
@@ -12,7 +13,6 @@ import { serveHttp1, type UpgradeHandler } from './http1.js';
 import { serveHttp2 } from './http2.js';
 import { followKeyPair, type KeyPairFiles } from './key-pair.js';
 import { IDLE_MS, MAX_HEADER_BYTES, SLOW_CLIENT_MS } from './limits.js';
-import type { Logger } from './log.js';
 
 const DEFAULT_DRAIN_MS = 15_000;
 

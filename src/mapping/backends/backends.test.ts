@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchDir } from '../../../test-support/scratch.js';
 import { Sources } from '../../config/sources.js';
-import { createLogger } from '../../http/server/log.js';
+import { createLogger } from '../../core/log.js';
 import { eventOf, listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { mapIdentity } from '../mapper.js';
 import { Backends } from './backends.js';

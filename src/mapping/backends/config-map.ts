@@ -47,7 +47,7 @@ export function followConfigMap(backend: RunningBackend, cluster: KubeClient): v
     },
     onError: (error) => backend.unreachable(error),
   });
-  backend.signal.addEventListener('abort', () => informer.stop());
+  backend.signal.addEventListener('abort', () => informer.close());
 }
 
 function warningOf(

@@ -45,6 +45,6 @@ export function followCrd(backend: RunningBackend, cluster: KubeClient): void {
   const syncStatuses = statusWriter(backend, cluster, (name) => informer.items.get(name));
   backend.signal.addEventListener('abort', () => {
     clearImmediate(pending);
-    informer.stop();
+    informer.close();
   });
 }

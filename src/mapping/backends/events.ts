@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { messageOf } from '../../core/error.js';
-import type { Logger } from '../../http/server/log.js';
+import type { Logger } from '../../core/log.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { apiPath } from '../../kube/path.js';
 import type { ObjectMeta } from '../../kube/types.js';

@@ -1,7 +1,7 @@
 // Trust: no line names a principal of a scrubbed account.
 import { isDeepStrictEqual } from 'node:util';
 import { logChanges } from '../../config/log-changes.js';
-import type { Logger } from '../../http/server/log.js';
+import type { Logger } from '../../core/log.js';
 import type { MappingIndex } from '../lookup.js';
 import { type BackendMode, describePlace, type Entry, type MappingFinding } from '../model.js';
 

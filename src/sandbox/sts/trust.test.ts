@@ -7,9 +7,9 @@ import {
 } from '@aws-sdk/client-sts';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { silentLogger } from '../../core/log.js';
 import { sendJson } from '../../http/server/http.js';
 import { listen } from '../../http/server/listener.js';
-import { silentLogger } from '../../http/server/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { parseAccount } from './account.js';
 import { startSts } from './server.js';

@@ -3,8 +3,8 @@
 // no leader: each write is a compare-and-swap, and a replica whose write loses reads again.
 
 import { IamKubeError, messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { hostOf } from '../../http/client/proxy.js';
-import type { Logger } from '../../http/server/log.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { Informer } from '../../kube/informer.js';
 import { apiPath } from '../../kube/path.js';
@@ -33,7 +33,6 @@ export interface KeeperOptions extends SelfMadeCertificate {
   kind: 'mutating' | 'validating';
   /** Of the Secret. */
   namespace: string;
-  onRenewed(pair: KeyPair): void;
   logger: Logger;
 }
 
@@ -51,7 +50,8 @@ export class CertificateKeeper {
   #current: KeyPair = { cert: '', key: '' };
   /** When this replica first saw the configuration hold the CA of a staged certificate. */
   #staged: { cert: string; publishedAt: number } | undefined;
-  #informers: { stop(): void }[] = [];
+  #informers: Informer<KubeObject, true>[] = [];
+  #onRenewed: ((pair: KeyPair) => void) | undefined;
   #queue = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
@@ -83,10 +83,16 @@ export class CertificateKeeper {
     return this.#current;
   }
 
-  stop(): void {
+  /** Calls `use` with each renewal, and now, in case there has been one since the start. */
+  follow(use: (pair: KeyPair) => void): void {
+    this.#onRenewed = use;
+    use(this.#current);
+  }
+
+  close(): void {
     this.#stopped = true;
     clearTimeout(this.#timer);
-    for (const informer of this.#informers) informer.stop();
+    for (const informer of this.#informers) informer.close();
   }
 
   #scheduleCheck(delayMs: number): void {
@@ -126,7 +132,7 @@ export class CertificateKeeper {
       }
       if (current.cert === this.#current.cert) return;
       this.#current = current;
-      this.#options.onRenewed(current);
+      this.#onRenewed?.(current);
     } catch (error) {
       if (!hasStatus(error, 409) || conflicts >= MAX_CONFLICTS) throw error;
       await this.#reconcile(conflicts + 1);

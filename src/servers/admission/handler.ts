@@ -1,6 +1,7 @@
 import type { ReasonCode } from '../../core/codes.js';
 import { IamKubeError } from '../../core/error.js';
 import { Limiter } from '../../core/limiter.js';
+import type { Logger } from '../../core/log.js';
 import { describeReason } from '../../core/verdict.js';
 import {
   type Handler,
@@ -9,7 +10,6 @@ import {
   sendJson,
   sendText,
 } from '../../http/server/http.js';
-import type { Logger } from '../../http/server/log.js';
 import {
   type AdmissionReview,
   type Admitted,

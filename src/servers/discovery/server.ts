@@ -1,9 +1,9 @@
 import { Sources } from '../../config/sources.js';
+import { Parts } from '../../core/parts.js';
 import { healthHandler } from '../../http/server/health.js';
 import { type Handler, pathOf, send } from '../../http/server/http.js';
 import type { ListenerOptions } from '../../http/server/listener.js';
 import { Metrics } from '../../http/server/metrics.js';
-import { Parts } from '../../http/server/parts.js';
 import {
   buildDocuments,
   checkKeyCount,
@@ -34,12 +34,10 @@ export interface DiscoveryServer {
 }
 
 /** Serves from memory, so that no caller can cause a read of the cluster or a file. */
-export async function serveDiscovery(options: DiscoveryServerOptions): Promise<DiscoveryServer> {
+export function serveDiscovery(options: DiscoveryServerOptions): Promise<DiscoveryServer> {
   const { address, port, metricsPort, keyPair, logger, issuer, cluster } = options;
-  const parts = new Parts();
-  const sources = new Sources(logger);
-  parts.own({ close: () => sources.stop() });
-  try {
+  return Parts.start(async (parts) => {
+    const sources = parts.own(new Sources(logger));
     const live = cluster && (await followClusterKeys(sources, cluster, issuer, republish));
     const files = (options.keyFiles ?? []).map((path) => followKeyFile(sources, path, republish));
     function documents(): Documents {
@@ -70,11 +68,8 @@ export async function serveDiscovery(options: DiscoveryServerOptions): Promise<D
     const { url, plainUrls } = parts.own(
       await serve({ address, port, keyPair, handler, plainPorts, metrics, sources, logger }),
     );
-    return { url, metricsUrl: plainUrls[0], close: () => parts.close() };
-  } catch (error) {
-    await parts.close();
-    throw error;
-  }
+    return { url, metricsUrl: plainUrls[0] };
+  });
 }
 
 /** Runs one call at a time, so that a slow answer cannot replace a later one. */

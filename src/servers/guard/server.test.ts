@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { runCli } from '../../../test-support/cli.js';
 import { Sources } from '../../config/sources.js';
+import { createLogger } from '../../core/log.js';
 import { Origin } from '../../http/client/origin.js';
-import { createLogger } from '../../http/server/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { ADMIN, reviewOf } from './guard.fixture.js';
 import { startGuard } from './server.js';

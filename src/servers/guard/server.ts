@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sources } from '../../config/sources.js';
+import type { Logger } from '../../core/log.js';
 import { healthHandler } from '../../http/server/health.js';
 import type { Handler } from '../../http/server/http.js';
 import type { Listener, ServingOptions } from '../../http/server/listener.js';
-import type { Logger } from '../../http/server/log.js';
 import { Metrics } from '../../http/server/metrics.js';
 import { createReviewHandler } from '../admission/handler.js';
 import { type Address, atPath, serve } from '../serve.js';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { silentLogger } from '../../http/server/log.js';
+import { silentLogger } from '../../core/log.js';
 import { eventOf, listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { DEFAULT_SETTINGS } from '../../workload/irsa/settings.js';
 import { Accounts } from './accounts.js';
@@ -20,7 +20,7 @@ async function start(options) {
   });
   const fixed = { settings: DEFAULT_SETTINGS, onLookup() {}, logger: silentLogger };
   const accounts = new Accounts({ client, ...fixed, ...options });
-  onTestFinished(() => accounts.informer.stop());
+  onTestFinished(() => accounts.informer.close());
   const get = async (index) => {
     await vi.waitFor(() => expect(gets[index]).toBeDefined(), patiently);
     return gets[index];

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/error.js';
 import { Limiter } from '../../core/limiter.js';
+import type { Logger } from '../../core/log.js';
 import { SingleFlight } from '../../core/single-flight.js';
-import type { Logger } from '../../http/server/log.js';
 import type { KubeClient } from '../../kube/client.js';
 import { Informer } from '../../kube/informer.js';
 import { apiPath } from '../../kube/path.js';

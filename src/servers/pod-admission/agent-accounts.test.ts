@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile } from '../../../test-support/scratch.js';
 import { Sources } from '../../config/sources.js';
-import { silentLogger } from '../../http/server/log.js';
+import { silentLogger } from '../../core/log.js';
 import { followAgentAccounts, parseAgentAccounts } from './agent-accounts.js';
 
 const listing = (name) => `{"identities":[{"namespace":"team","serviceAccount":"${name}"}]}`;
@@ -31,7 +31,7 @@ test('a broken file keeps only the accounts that it still names, and a deleted o
   const file = scratchFile('config', `identities:\n${['a', 'b', 'c'].map(item).join('')}`);
   const sources = new Sources(silentLogger);
   const accounts = followAgentAccounts(sources, file);
-  onTestFinished(() => sources.stop());
+  onTestFinished(() => sources.close());
   const becomes = (...names) =>
     vi.waitFor(() => expect([...accounts.current]).toEqual(names), 10_000);
 

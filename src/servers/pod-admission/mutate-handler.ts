@@ -1,6 +1,6 @@
 import { IamKubeError } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import type { Handler } from '../../http/server/http.js';
-import type { Logger } from '../../http/server/log.js';
 import { createReviewHandler } from '../admission/handler.js';
 import type { Admit } from './admit.js';
 import type { WebhookMetrics } from './metrics.js';

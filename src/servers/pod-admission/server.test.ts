@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { Agent, fetch } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile } from '../../../test-support/scratch.js';
-import { createLogger } from '../../http/server/log.js';
+import { createLogger } from '../../core/log.js';
 import { listOf, startScriptedApi } from '../../kube/api-server.fixture.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { startIrsaWebhook } from './server.js';

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TlsOptions } from 'node:tls';
 import { Sources } from '../../config/sources.js';
+import type { Logger } from '../../core/log.js';
+import { Parts } from '../../core/parts.js';
 import { healthHandler } from '../../http/server/health.js';
 import { type Handler, sendJson } from '../../http/server/http.js';
 import type { KeyPairFiles } from '../../http/server/key-pair.js';
-import type { Logger } from '../../http/server/log.js';
 import { Metrics } from '../../http/server/metrics.js';
-import { Parts } from '../../http/server/parts.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { KeyPair } from '../../pki/certificate.js';
 import { DEFAULT_SETTINGS, type InjectionSettings } from '../../workload/irsa/settings.js';
 import { CertificateKeeper, type SelfMadeCertificate } from '../admission/certificate-keeper.js';
-import { atPath, type Server, serve } from '../serve.js';
+import { atPath, serve } from '../serve.js';
 import { Accounts } from './accounts.js';
 import { createAdmitter, type RoleLookups } from './admit.js';
 import { followAgentAccounts } from './agent-accounts.js';
@@ -52,86 +52,63 @@ export interface IrsaWebhook {
 }
 
 /** Listens at once. Until its caches are full it is not ready, and answers by live lookups. */
-export async function startIrsaWebhook(options: IrsaWebhookOptions): Promise<IrsaWebhook> {
+export function startIrsaWebhook(options: IrsaWebhookOptions): Promise<IrsaWebhook> {
+  return Parts.start((parts) => assemble(options, parts));
+}
+
+async function assemble(
+  options: IrsaWebhookOptions,
+  parts: Parts,
+): Promise<Omit<IrsaWebhook, 'close'>> {
   const { client, address, port, metricsPort, certificate, tls, namespace, logger } = options;
   const { settings = DEFAULT_SETTINGS, lookupGraceMs: graceMs } = options;
-  const parts = new Parts();
-  const sources = own(parts, new Sources(logger));
-  let server: Server | undefined;
-  let selfMade: KeyPair | undefined;
-  let closed = false;
-
-  function close(): Promise<void> {
-    closed = true;
-    return parts.close();
-  }
-  function onRenewed(renewed: KeyPair): void {
-    selfMade = renewed;
-    server?.updateTls(renewed);
-  }
-  function keepCertificate(wanted: SelfMadeCertificate): Promise<KeyPair> {
-    const keeper = new CertificateKeeper({
-      ...wanted,
-      kind: 'mutating',
-      client,
-      namespace,
-      onRenewed,
-      logger,
-    });
-    return own(parts, keeper).start();
-  }
-
+  const sources = parts.own(new Sources(logger));
   const metrics = new Metrics(sources);
   const counts = createMetrics(metrics);
   const configMap = options.watchConfigMap
     ? new ConfigMapRoles({ client, namespace, settings, sources, logger })
     : undefined;
   const accounts = new Accounts({ client, settings, graceMs, onLookup: counts.lookup, logger });
-  own(parts, accounts.informer);
-  if (configMap) own(parts, configMap.informer);
-  addWebhookGauges(metrics, accounts, configMap, () => server?.certificate ?? '');
+  parts.own(accounts.informer);
+  if (configMap) parts.own(configMap.informer);
   // Readiness survives a lost watch: every replica loses it together, and the cache still serves.
-  const isReady = (): boolean => !closed && accounts.informer.synced && (configMap?.loaded ?? true);
+  const isReady = (): boolean =>
+    parts.isOpen && accounts.informer.synced && (configMap?.loaded ?? true);
   const waitingFor = (): string[] => (isReady() ? [] : ['not synced']);
 
-  try {
-    const file = options.containerCredentialsFile;
-    const agentAccounts =
-      options.agentAccounts ?? (file ? followAgentAccounts(sources, file) : undefined);
-    const admit = createAdmitter({ accounts, configMap, agentAccounts }, settings);
-    const mutate = createMutateHandler(admit, counts, logger);
-    const handler = atPath('/mutate', mutate, healthHandler({ waitingFor }));
-    const probes = healthHandler({ waitingFor, registry: metrics.registry });
-    const operations = options.debugHandlers
-      ? atPath('/debug/alpha/cache', dumpCache(accounts), probes)
-      : probes;
-    const metricsAt = metricsPort === undefined ? undefined : { address, port: metricsPort };
-    const plainPorts = [[metricsAt, operations]] as const;
-    const keyPair = 'secretName' in certificate ? await keepCertificate(certificate) : certificate;
-    server = parts.own(
-      await serve({ address, port, keyPair, tls, handler, plainPorts, metrics, sources, logger }),
-    );
-    // The certificate may have been renewed while the listener started.
-    if (selfMade) server.updateTls(selfMade);
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const file = options.containerCredentialsFile;
+  const agentAccounts =
+    options.agentAccounts ?? (file ? followAgentAccounts(sources, file) : undefined);
+  const admit = createAdmitter({ accounts, configMap, agentAccounts }, settings);
+  const mutate = createMutateHandler(admit, counts, logger);
+  const handler = atPath('/mutate', mutate, healthHandler({ waitingFor }));
+  const probes = healthHandler({ waitingFor, registry: metrics.registry });
+  const operations = options.debugHandlers
+    ? atPath('/debug/alpha/cache', dumpCache(accounts), probes)
+    : probes;
+  const metricsAt = metricsPort === undefined ? undefined : { address, port: metricsPort };
+  const plainPorts = [[metricsAt, operations]] as const;
 
+  const pair =
+    'secretName' in certificate
+      ? parts.own(
+          new CertificateKeeper({ ...certificate, kind: 'mutating', client, namespace, logger }),
+        )
+      : certificate;
+  const keyPair = pair instanceof CertificateKeeper ? await pair.start() : pair;
+  const server = parts.own(
+    await serve({ address, port, keyPair, tls, handler, plainPorts, metrics, sources, logger }),
+  );
+  if (pair instanceof CertificateKeeper) pair.follow(server.updateTls);
+  addWebhookGauges(metrics, accounts, configMap, () => server.certificate ?? '');
   return {
     url: server.url,
     metricsUrl: server.plainUrls[0],
     async whenReady() {
-      while (!closed && !isReady()) await sleep(20);
-      return !closed;
+      while (parts.isOpen && !isReady()) await sleep(20);
+      return parts.isOpen;
     },
-    close,
   };
-}
-
-function own<T extends { stop(): void }>(parts: Parts, follower: T): T {
-  parts.own({ close: () => follower.stop() });
-  return follower;
 }
 
 function dumpCache({ informer }: Accounts): Handler {

@@ -1,10 +1,10 @@
 import { appendFileSync } from 'node:fs';
 import { cannotWrite } from '../../config/write.js';
 import { messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { printable } from '../../core/quote.js';
 import { scrub } from '../../core/scrub.js';
 import type { Authenticated } from '../../core/verdict.js';
-import type { Logger } from '../../http/server/log.js';
 import { loggedPathOf } from './audit.js';
 import type { Observer } from './exchange.js';
 import { attributesOf } from './request-attributes.js';

@@ -1,8 +1,8 @@
 import { CREDENTIAL_ID } from '../../authn/extra.js';
+import type { LogFields, Logger } from '../../core/log.js';
 import { scrub } from '../../core/scrub.js';
 import type { Authenticated, Refusal } from '../../core/verdict.js';
 import { pathOf, type Request } from '../../http/server/http.js';
-import type { LogFields, Logger } from '../../http/server/log.js';
 import type { Exchange, Observer } from './exchange.js';
 
 const MAX_PATH_LENGTH = 512;

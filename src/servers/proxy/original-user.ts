@@ -3,9 +3,9 @@
 
 import { CLUSTER_TIMEOUT_MS } from '../../authn/lookup.js';
 import { messageOf } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { printable } from '../../core/quote.js';
 import { type Unavailable, type UserInfo, unavailable } from '../../core/verdict.js';
-import type { Logger } from '../../http/server/log.js';
 import { hasStatus, type KubeClient } from '../../kube/client.js';
 
 export const ORIGINAL_USER = 'iamkube.local/original-user';

@@ -2,9 +2,9 @@
 // only source of a connection to forward on, and gives one only while the last probe of that route
 // has passed and the connection has not been interrupted since.
 import { IamKubeError } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { SingleFlight } from '../../core/single-flight.js';
 import type { Unavailable } from '../../core/verdict.js';
-import type { Logger } from '../../http/server/log.js';
 import type { KubeConnection, Session } from '../../kube/connection.js';
 import { everyRoute, isDropped, type ProbeResults, probeRoutes, unreachable } from './probe.js';
 import type { Route } from './request-shape.js';

@@ -1,6 +1,6 @@
 import type { Decision } from '../../authn/authenticator.js';
+import type { Logger } from '../../core/log.js';
 import { scrub } from '../../core/scrub.js';
-import type { Logger } from '../../http/server/log.js';
 
 /** One line for each decision, with the Go server's messages, levels and field names. */
 export function audit(logger: Logger, client: string, verdict: Decision): void {

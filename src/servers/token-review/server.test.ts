@@ -4,9 +4,9 @@ import { Agent } from 'node:https';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { send } from '../../../test-support/https.js';
+import { createLogger, silentLogger } from '../../core/log.js';
 import { denied } from '../../core/verdict.js';
 import { Origin } from '../../http/client/origin.js';
-import { createLogger, silentLogger } from '../../http/server/log.js';
 import { createCertificate } from '../../pki/certificate.js';
 import { startTokenReviewServer } from './server.js';
 

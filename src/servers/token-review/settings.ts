@@ -3,9 +3,9 @@ import { isIP } from 'node:net';
 import { resolve } from 'node:path';
 import type { ConfigValue } from '../../config/go-config.js';
 import { IamKubeError } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { quote } from '../../core/quote.js';
 import type { KeyPairFiles } from '../../http/server/key-pair.js';
-import type { Logger } from '../../http/server/log.js';
 import { SECTIONS } from '../../mapping/model.js';
 
 export const DEFAULTS = {

@@ -7,8 +7,8 @@ import { stringify } from 'yaml';
 import { readText, readTextIfPresent } from '../../config/read.js';
 import { writeAtomic } from '../../config/write.js';
 import { IamKubeError } from '../../core/error.js';
+import type { Logger } from '../../core/log.js';
 import { type KeyPairFiles, readKeyPair } from '../../http/server/key-pair.js';
-import type { Logger } from '../../http/server/log.js';
 import type { ListenSettings } from './settings.js';
 
 const NAME = 'aws-iam-authenticator';

@@ -1,8 +1,8 @@
 import type { ConfigValue } from '../../../config/go-config.js';
 import { Sources } from '../../../config/sources.js';
 import type { Env } from '../../../core/env.js';
-import { type Logger, silentLogger } from '../../../http/server/log.js';
-import { Parts } from '../../../http/server/parts.js';
+import { type Logger, silentLogger } from '../../../core/log.js';
+import { Parts } from '../../../core/parts.js';
 import { KubeClient } from '../../../kube/client.js';
 import { serverContext } from '../../../kube/kubeconfig/context.js';
 import type { BackendObserver, RunningBackend } from '../../../mapping/backends/backend.js';
@@ -47,45 +47,31 @@ export async function createAwsIam(
   return startAwsIam(awsIamSettings(readConfigFile(configPath), options), options);
 }
 
-export async function startAwsIam(
+export function startAwsIam(
   settings: AwsIamSettings,
   options: AwsIamServiceOptions,
 ): Promise<AwsIamService> {
   const { clusterId, partition, restrictions, kubeconfig, master } = settings;
-  const { env, observer, logger = silentLogger } = options;
-  const parts = new Parts();
-  let client = kubeconfig || master ? undefined : options.cluster;
-  function cluster(): KubeClient {
-    client ??= parts.own(new KubeClient(serverContext({ env, kubeconfig, server: master }), env));
-    return client;
-  }
-
-  const authenticator = parts.own(
-    awsIamAuthenticator({
-      ...options,
-      clusterId,
-      partition,
-      scrubbedAccounts: restrictions.scrubbedAccounts,
-      backends: () => backends.current,
-    }),
-  );
-  const { sources = new Sources(logger) } = options;
-  const onConfigEdit = (values: ConfigValue): void => restrictions.add(values);
-  let backends: Backends;
-  try {
-    backends = new Backends({ ...settings, onConfigEdit, cluster, sources, logger, observer });
-  } catch (error) {
-    await parts.close();
-    throw error;
-  }
-  return {
-    ...authenticator,
-    backends: () => backends.current,
-    waitingFor: () =>
-      backends.current.filter(({ index }) => !index).map(({ mode }) => `${mode} has not loaded`),
-    close() {
-      backends.close();
-      return parts.close();
-    },
-  };
+  const { env, observer, logger = silentLogger, sources = new Sources(logger) } = options;
+  const { scrubbedAccounts } = restrictions;
+  return Parts.start(async (parts) => {
+    let client = kubeconfig || master ? undefined : options.cluster;
+    // A mode file may ask for the cluster late. Its client must still close after the backends.
+    parts.own({ close: () => client !== options.cluster && client?.close() });
+    function cluster(): KubeClient {
+      client ??= new KubeClient(serverContext({ env, kubeconfig, server: master }), env);
+      return client;
+    }
+    const backends = (): readonly RunningBackend[] => running.current;
+    const authenticator = parts.own(
+      awsIamAuthenticator({ ...options, clusterId, partition, scrubbedAccounts, backends }),
+    );
+    const onConfigEdit = (values: ConfigValue): void => restrictions.add(values);
+    const running = parts.own(
+      new Backends({ ...settings, onConfigEdit, cluster, sources, logger, observer }),
+    );
+    const waitingFor = (): string[] =>
+      backends().flatMap(({ mode, index }) => (index ? [] : `${mode} has not loaded`));
+    return { ...authenticator, backends, waitingFor };
+  });
 }

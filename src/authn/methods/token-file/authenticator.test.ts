@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { chainWith, codeOf, nameOf } from '../../../../test-support/chain.js';
 import { scratchFile } from '../../../../test-support/scratch.js';
 import { Sources } from '../../../config/sources.js';
-import { silentLogger } from '../../../http/server/log.js';
+import { silentLogger } from '../../../core/log.js';
 import { parseTokenFile, retainRows, userWith } from './rows.js';
 
 const tokens = (text) => scratchFile('tokens.csv', text);
@@ -35,7 +35,7 @@ describe('a token stops signing in', () => {
     ]);
     writeFileSync(tokenAuthFile, 'n,new,3\n');
     await eventually(async () => expect(await nameOf(chain, 'n')).toBe('new'));
-    sources.stop();
+    sources.close();
   });
 });
 

@@ -3,8 +3,8 @@
 import { hash } from 'node:crypto';
 import { parse } from 'csv-parse/sync';
 import { IamKubeError } from '../../../core/error.js';
+import type { Logger } from '../../../core/log.js';
 import type { UserInfo } from '../../../core/verdict.js';
-import type { Logger } from '../../../http/server/log.js';
 
 const MAX_LINES = 500_000;
 const MAX_LINE_LENGTH = 1024 * 1024;

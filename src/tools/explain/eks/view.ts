@@ -10,8 +10,8 @@ import { AccessTarget } from '../../../access/read/target.js';
 import type { EksCluster } from '../../../aws/eks.js';
 import type { Env } from '../../../core/env.js';
 import { codeOf } from '../../../core/error.js';
+import { Parts } from '../../../core/parts.js';
 import type { Reason } from '../../../core/verdict.js';
-import { Parts } from '../../../http/server/parts.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { PatientKubeClient } from '../../../kube/patient-client.js';
 import type { FixTarget } from '../fixes.js';
@@ -47,9 +47,8 @@ export interface EksView {
 
 /** Undefined for a cluster that is not EKS's. */
 export async function readEksView(question: EksQuestion): Promise<EksView | undefined> {
-  const parts = new Parts();
-  const kube = parts.own(new PatientKubeClient(question.context, question.env));
-  try {
+  return Parts.during(async (parts) => {
+    const kube = parts.own(new PatientKubeClient(question.context, question.env));
     const found = await findCluster(kube, question, parts);
     if (!found) return undefined;
     const cluster = found.eks?.cluster;
@@ -77,9 +76,7 @@ export async function readEksView(question: EksQuestion): Promise<EksView | unde
       request,
       fixTarget: fixTargetOf(question, cluster, { isSignedInByProfile: !!byProfile, mayBeProxy }),
     };
-  } finally {
-    await parts.close();
-  }
+  });
 }
 
 async function findCluster(

@@ -10,7 +10,7 @@ import {
 } from '../../../aws/iam.js';
 import { callerAccount, createIam } from '../../../aws/iam-client.js';
 import { simulatePolicy, simulateRole } from '../../../aws/iam-simulation.js';
-import type { Parts } from '../../../http/server/parts.js';
+import type { Parts } from '../../../core/parts.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { apiPath } from '../../../kube/path.js';
 import type { ConfigMap } from '../../../kube/types.js';

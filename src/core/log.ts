@@ -2,7 +2,7 @@
 // Messages are constants and data goes in fields. No level may carry a token, key or presigned URL.
 // Not the global, which the fake timers of a library user's tests would stop.
 import { setImmediate } from 'node:timers';
-import { printable } from '../../core/quote.js';
+import { printable } from './quote.js';
 
 export type LogFields = Readonly<
   Record<string, string | number | boolean | readonly string[] | undefined>
