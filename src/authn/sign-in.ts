@@ -1,9 +1,6 @@
 import { type Authenticated, type Denied, denied, type UserInfo } from '../core/verdict.js';
+import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../kube/names.js';
 import type { Authenticate } from './authenticator.js';
-
-export const ANONYMOUS = 'system:anonymous';
-export const AUTHENTICATED = 'system:authenticated';
-export const UNAUTHENTICATED = 'system:unauthenticated';
 
 export const anonymous: Authenticated = {
   kind: 'authenticated',

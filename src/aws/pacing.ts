@@ -10,11 +10,7 @@ const THROTTLED_FOR_MS = 10_000;
 export function createPacer(
   maxInFlight = 20,
 ): <T>(action: string, call: () => Promise<T>) => Promise<T> {
-  const limiter = new Limiter({
-    maxInFlight,
-    maxQueued: Number.POSITIVE_INFINITY,
-    overloaded: { code: 'internal', message: 'too many calls to AWS are waiting' },
-  });
+  const limiter = Limiter.queueing(maxInFlight);
   const throttledSince = new Map<string, number>();
 
   // The SDK's own retries share a budget that a long read spends in seconds. A call keeps its

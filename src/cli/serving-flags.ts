@@ -1,12 +1,11 @@
 // kube-apiserver's serving flags, with its names and defaults.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TlsOptions } from 'node:tls';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { writeAtomic } from '../config/write.js';
 import { quote } from '../core/quote.js';
 import { opensslSuite } from '../http/server/cipher-suites.js';
-import type { KeyPairFiles } from '../http/server/key-pair.js';
+import { type KeyPairFiles, writeKeyPair } from '../http/server/key-pair.js';
 import type { ServingOptions } from '../http/server/listener.js';
 import { usageError } from './failure.js';
 import { booleanFlag, duration, integer, list, port } from './flags.js';
@@ -94,20 +93,13 @@ async function keyPairFrom(flags: ServingFlags): Promise<KeyPairFiles> {
   };
   if (Object.values(files).some(existsSync)) return files;
   const { createCertificate } = await import('../pki/certificate.js');
-  const { cert, key } = await createCertificate({
+  const pair = await createCertificate({
     commonName: 'iamkube-proxy',
     hosts: ['localhost', '127.0.0.1', '::1'],
     usages: ['serverAuth'],
     lifetimeMs: YEAR_MS,
   });
-  writeAtomic(files.keyFile, key, { mode: 0o600 });
-  try {
-    writeAtomic(files.certFile, cert);
-  } catch (error) {
-    // A key with no certificate would stop every later start.
-    rmSync(files.keyFile);
-    throw error;
-  }
+  writeKeyPair(files, pair);
   return files;
 }
 

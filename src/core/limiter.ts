@@ -41,6 +41,12 @@ export class Limiter {
     this.#options = options;
   }
 
+  /** For a command's own calls, none of which is ever refused. */
+  static queueing(maxInFlight: number): Limiter {
+    const overloaded = { code: 'internal', message: 'too many calls are waiting' } as const;
+    return new Limiter({ maxInFlight, maxQueued: Infinity, overloaded });
+  }
+
   /** Whether a call of this weight would start without waiting. */
   hasRoom(weight = 1): boolean {
     return this.#queue.length === 0 && this.#fits(weight);

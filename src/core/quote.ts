@@ -12,3 +12,9 @@ export function quote(text: string, maxLength = 200): string {
   const shown = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
   return printable(JSON.stringify(shown));
 }
+
+/** The first few of a list, and a count of the rest. */
+export function abridged(items: readonly string[], shown = 4): string {
+  const rest = items.length > shown ? ` and ${items.length - shown} more` : '';
+  return items.slice(0, shown).join(', ') + rest;
+}

@@ -126,3 +126,7 @@ export function whyBroken(
   if (broken[section] === undefined) return undefined;
   return findings.find((finding) => finding.section === section) ?? findings.at(-1);
 }
+
+export function brokenFaults(mappings: Mappings): MappingFinding[] {
+  return SECTIONS.flatMap((section) => whyBroken(mappings, section) ?? []);
+}

@@ -1,7 +1,7 @@
 // An EKS access entry counts in place of its principal's row in aws-auth; the two are not merged.
 import { isAccountId, parseArn } from '../../aws/arn.js';
 import type { EksCluster } from '../../aws/eks.js';
-import { quote } from '../../core/quote.js';
+import { abridged, quote } from '../../core/quote.js';
 import type { Reason } from '../../core/verdict.js';
 import { ssoKeyOf } from '../../mapping/subject.js';
 import { principalKey } from '../model/identities.js';
@@ -33,9 +33,11 @@ export function overrideOf(eks: EntryPrincipals, subject: string): Reason | unde
       ([key]) => parseArn(key)?.account === subject || ssoKeyOf(key) === subject.toLowerCase(),
     )
     .map(([, arn]) => arn);
-  const [first, ...more] = own ? [own] : covered;
-  if (!first) return undefined;
-  const who = more.length > 0 ? `${quote(first)} and ${more.length} more` : quote(first);
+  const who = abridged(
+    (own ? [own] : covered).map((arn) => quote(arn)),
+    1,
+  );
+  if (!who) return undefined;
   const message = `EKS ignores aws-auth for ${who}, which has an access entry`;
   return { code: 'access-entry-overrides', message };
 }

@@ -1,6 +1,6 @@
 // One cluster's users, groups, ServiceAccounts and grants, as nodes. All rights come from the
 // evaluator. Here a subject only holds them; the files beside this one add the steps.
-import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../../authn/sign-in.js';
+import { ANONYMOUS, AUTHENTICATED, MASTERS, NODES, UNAUTHENTICATED } from '../../kube/names.js';
 import type { PolicyRule } from '../../kube/rbac.js';
 import {
   type ServiceAccountName,
@@ -13,9 +13,6 @@ import type { AwsIdentity } from '../model/identities.js';
 import type { AccessPicture } from '../model/picture.js';
 import { ensure, holds, Node } from './graph.js';
 import { type Powers, powersOf } from './powers.js';
-
-export const MASTERS = 'system:masters';
-const NODES = 'system:nodes';
 
 type SubjectKind = 'User' | 'Group';
 

@@ -1,11 +1,13 @@
 // The steps that take two rights at once, which may come from different grants. One of the two is
 // rare, such as `bind`, so only those who hold that one are looked at.
+
 import { groupBy } from '../../core/group-by.js';
+import { MASTERS } from '../../kube/names.js';
 import type { PolicyRule, Role, RoleBinding } from '../../kube/rbac.js';
 import { covers } from '../model/evaluator.js';
 import type { Grant } from '../model/grants.js';
 import { EVERYTHING } from '../model/policies.js';
-import { type ClusterGraph, describeHeld, MASTERS } from './cluster-graph.js';
+import { type ClusterGraph, describeHeld } from './cluster-graph.js';
 import { type Certainty, leads, type Node, search } from './graph.js';
 import { isFor, type Power, type PowerName } from './powers.js';
 import type { Targets } from './targets.js';

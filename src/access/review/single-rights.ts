@@ -1,9 +1,10 @@
 // The steps that one grant allows by itself.
+import { MASTERS } from '../../kube/names.js';
 import { AWS_AUTH } from '../../mapping/formats/aws-auth.js';
 import { covers } from '../model/evaluator.js';
 import type { Grant } from '../model/grants.js';
 import type { AccessPicture } from '../model/picture.js';
-import { type ClusterGraph, describeHeld, MASTERS } from './cluster-graph.js';
+import { type ClusterGraph, describeHeld } from './cluster-graph.js';
 import { type Certainty, leads, type Node } from './graph.js';
 import { isFor, type Power, type Powers } from './powers.js';
 import { type TargetKind, type Targets, unclearScope } from './targets.js';

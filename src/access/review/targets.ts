@@ -1,17 +1,14 @@
 // Where a right over a namespace can land: its ServiceAccounts, or those of its running pods.
+
 import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
 import { groupBy } from '../../core/group-by.js';
 import { PrefixIndex } from '../../core/prefix-index.js';
+import { MASTERS } from '../../kube/names.js';
 import { keyOf, type ServiceAccountName, subjectOf } from '../../workload/setup/names.js';
 import { covers } from '../model/evaluator.js';
 import type { PodFacts } from '../model/picture.js';
 import type { Actor } from './answer.js';
-import {
-  type AccountNodes,
-  type ClusterGraph,
-  groupsOfAccountsIn,
-  MASTERS,
-} from './cluster-graph.js';
+import { type AccountNodes, type ClusterGraph, groupsOfAccountsIn } from './cluster-graph.js';
 import { ensure, holds, Node } from './graph.js';
 
 export type TargetKind =

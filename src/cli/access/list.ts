@@ -6,7 +6,7 @@ import type { AccessPicture, AssociatedPolicy } from '../../access/model/picture
 import { IamKubeError } from '../../core/error.js';
 import { printable } from '../../core/quote.js';
 import { parseAwsAuth } from '../../mapping/formats/aws-auth.js';
-import { asReason, describePlace, type Entry, SECTIONS, whyBroken } from '../../mapping/model.js';
+import { asReason, brokenFaults, describePlace, type Entry } from '../../mapping/model.js';
 import type { Io } from '../io.js';
 import { asJson, asLines, terminalOf } from '../terminal.js';
 import type { TargetFlags } from './flags.js';
@@ -113,9 +113,7 @@ function render(
   const awsAuth = parseAwsAuth(picture.awsAuth?.data);
   const notes = [
     ...inactive.map(({ principal, via, reason }) => `Inactive: ${principal} (${via}): ${reason}`),
-    ...SECTIONS.flatMap((section) => whyBroken(awsAuth, section) ?? []).map(
-      (it) => `Inactive: ${asReason(it).message}`,
-    ),
+    ...brokenFaults(awsAuth).map((it) => `Inactive: ${asReason(it).message}`),
   ];
   const header = ['PRINCIPAL', 'VIA', 'USERNAME', 'GROUPS', 'RIGHTS'].map((it) =>
     paint('bold', it),

@@ -28,11 +28,7 @@ export async function readLive(flags: SourceFlags, io: Io): Promise<AccessPictur
     const message = `${kubeconfigPaths(where).join(', ')}: there is no context`;
     throw new IamKubeError('kubeconfig-invalid', message);
   }
-  const limiter = new Limiter({
-    maxInFlight: CLUSTERS_AT_ONCE,
-    maxQueued: contexts.length,
-    overloaded: { code: 'access-unknown', message: 'there are too many contexts' },
-  });
+  const limiter = Limiter.queueing(CLUSTERS_AT_ONCE);
   const options = { rolesByAccount: new Map() };
   const reads = contexts.map((context) =>
     limiter

@@ -1,4 +1,4 @@
-import { asReason, type Mappings, type Place, SECTIONS, whyBroken } from '../../mapping/model.js';
+import { asReason, brokenFaults, type Mappings, type Place } from '../../mapping/model.js';
 import type { AccessDiff } from '../../tools/diff/diff.js';
 import type { SarifFinding } from '../../tools/lint/sarif.js';
 import { describeChange } from './print-diff.js';
@@ -15,7 +15,7 @@ export function findingsOf(
   const top: Place = { source: file === '-' ? 'stdin' : file, line: 1, column: 1 };
   const entries = new Map(next.flatMap((it) => it.entries).map((entry) => [entry.subject, entry]));
   const placeOf = (subject = ''): Place => entries.get(subject) ?? top;
-  const faults = next.flatMap((source) => SECTIONS.flatMap((it) => whyBroken(source, it) ?? []));
+  const faults = next.flatMap(brokenFaults);
 
   const hazards = diff.hazards.map(({ code, message, details }): SarifFinding => {
     const fault = faults.find((it) => asReason(it).message === message);

@@ -1,8 +1,10 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { SourceState } from '../../config/follower.js';
 import { decodeText, readBytes } from '../../config/read.js';
 import type { FileContent, Sources } from '../../config/sources.js';
+import { writeAtomic } from '../../config/write.js';
 import { IamKubeError, messageOf } from '../../core/error.js';
 import type { KeyPair } from '../../pki/certificate.js';
 
@@ -14,6 +16,17 @@ export interface KeyPairFiles {
 /** Throws `tls-invalid` unless the files hold a certificate and its key. */
 export function readKeyPair({ certFile, keyFile }: KeyPairFiles): KeyPair {
   return parse([certFile, keyFile].map((path) => ({ path, bytes: readBytes(path) })));
+}
+
+/** Writes both files or neither, since half of a pair would stop every later start. */
+export function writeKeyPair({ certFile, keyFile }: KeyPairFiles, { cert, key }: KeyPair): void {
+  writeAtomic(keyFile, key, { mode: 0o600 });
+  try {
+    writeAtomic(certFile, cert);
+  } catch (error) {
+    rmSync(keyFile);
+    throw error;
+  }
 }
 
 /** A serving certificate grants nothing, so the last good pair stays while its files are broken. */

@@ -1,7 +1,9 @@
 // What EKS accepts in an access entry, and what it fills in. This shares no code with the planner
 // in access/, so that a plan which breaks a rule is refused here.
+
 import { ACCESS_POLICIES } from '../../access/model/policies.js';
 import type { Principal } from '../../aws/arn.js';
+import { NODES } from '../../kube/names.js';
 import { eksError } from './errors.js';
 
 export interface KubernetesNames {
@@ -11,7 +13,6 @@ export interface KubernetesNames {
 
 const BY_DNS_NAME = 'system:node:{{EC2PrivateDNSName}}';
 const BY_SESSION = 'system:node:{{SessionName}}';
-const NODES = 'system:nodes';
 
 const NODE_TYPES = new Map<string, KubernetesNames>([
   ['EC2_LINUX', { username: BY_DNS_NAME, kubernetesGroups: [NODES] }],

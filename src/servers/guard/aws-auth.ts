@@ -1,6 +1,8 @@
 // Sorts what `diff` and `lint` say about a change of aws-auth into refusals and warnings.
+
 import type { ReasonCode } from '../../core/codes.js';
 import { IamKubeError } from '../../core/error.js';
+import { NODES } from '../../kube/names.js';
 import { AWS_AUTH_NAME, type AwsAuthData, parseAwsAuth } from '../../mapping/formats/aws-auth.js';
 import {
   allBroken,
@@ -13,7 +15,6 @@ import {
 import { AccessTable } from '../../tools/diff/access.js';
 import { type DiffOptions, diffAccess, type Hazard } from '../../tools/diff/diff.js';
 import { lint } from '../../tools/lint/lint.js';
-import { NODES } from '../../tools/lint/well-known.js';
 import type { ConfigMapChange, Objections } from './change.js';
 
 const NODE_FAULTS: readonly ReasonCode[] = ['node-entry-incomplete', 'template-unknown'];

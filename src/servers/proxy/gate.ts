@@ -1,11 +1,12 @@
 // Trust: the chain's verdict and the cluster's authorizer. This is the only way upstream, and
 // nothing takes it without a non-empty Impersonate-User that one of those two has vouched for.
+
 import type { AccessReviewer } from '../../authn/access-review.js';
 import type { Chain } from '../../authn/chain.js';
-import { ANONYMOUS } from '../../authn/sign-in.js';
 import { denied, type Refusal, type UserInfo } from '../../core/verdict.js';
 import { markAuthenticated } from '../../http/server/allowance.js';
 import { takeNoMoreStreams } from '../../http/server/http.js';
+import { ANONYMOUS } from '../../kube/names.js';
 import type { Exchange } from './exchange.js';
 import { requestHeaders } from './headers.js';
 import { callerHeaders, type IdentityHeaders, impersonationHeaders } from './identity.js';

@@ -1,9 +1,10 @@
 // Trust: the API server acts as whoever these headers name, and as the proxy itself if they name
 // nobody. So an identity is either sent exactly, or refused.
-import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../../authn/sign-in.js';
+
 import { quote } from '../../core/quote.js';
 import { type Denied, denied, type UserInfo } from '../../core/verdict.js';
 import { encodeImpersonation } from '../../kube/impersonation.js';
+import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED } from '../../kube/names.js';
 import type { HeaderFields } from './headers.js';
 
 export type IdentityHeaders = {

@@ -1,6 +1,5 @@
 // The certificate, key and kubeconfig that `init` and `server` generate, in the Go tool's formats.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import { isIP, isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
@@ -8,7 +7,7 @@ import { readText, readTextIfPresent } from '../../config/read.js';
 import { writeAtomic } from '../../config/write.js';
 import { IamKubeError } from '../../core/error.js';
 import type { Logger } from '../../core/log.js';
-import { type KeyPairFiles, readKeyPair } from '../../http/server/key-pair.js';
+import { type KeyPairFiles, readKeyPair, writeKeyPair } from '../../http/server/key-pair.js';
 import type { ListenSettings } from './settings.js';
 
 const NAME = 'aws-iam-authenticator';
@@ -57,14 +56,7 @@ export async function ensureKeyPair(
     lifetimeMs: LIFETIME_MS,
   });
   const pkcs1 = createPrivateKey(pair.key).export({ type: 'pkcs1', format: 'pem' });
-  writeAtomic(keyFile, pkcs1, { mode: 0o600 });
-  try {
-    writeAtomic(certFile, pair.cert);
-  } catch (error) {
-    // Half of a pair would stop every later start.
-    rmSync(keyFile);
-    throw error;
-  }
+  writeKeyPair(files, { cert: pair.cert, key: pkcs1.toString() });
   logger.info('certificate generated', { certPath: certFile, keyPath: keyFile });
 }
 

@@ -2,6 +2,7 @@ import { accessEntryFor, type EksAuthentication, overrideOf } from '../../access
 import { matches, wildcards } from '../../aws/trust-policy/pattern.js';
 import { quote } from '../../core/quote.js';
 import type { Reason } from '../../core/verdict.js';
+import { MASTERS, NODES } from '../../kube/names.js';
 import {
   asReason,
   type Entry,
@@ -10,13 +11,7 @@ import {
   type Section,
   whyBroken,
 } from '../../mapping/model.js';
-import {
-  GRANTED_ADMINS,
-  MASTERS,
-  NODE_GROUPS,
-  NODE_USER_PREFIX,
-  NODES,
-} from '../lint/well-known.js';
+import { GRANTED_ADMINS, NODE_GROUPS, NODE_USER_PREFIX } from '../lint/well-known.js';
 import { AccessTable, type MappedUser } from './access.js';
 
 export interface MappingChange {

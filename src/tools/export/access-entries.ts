@@ -9,13 +9,12 @@ import { quote } from '../../core/quote.js';
 import { loadMappings } from '../../mapping/load.js';
 import {
   asReason,
+  brokenFaults,
   type Entry,
   findingAt,
   isError,
   type MappingFinding,
   type Mappings,
-  SECTIONS,
-  whyBroken,
 } from '../../mapping/model.js';
 import { isForSso } from '../lint/well-known.js';
 
@@ -37,10 +36,8 @@ export interface ExportResult {
 
 /** With `eks`, rows whose principal has an access entry already are left out too. */
 export function toAccessEntries(source: Mappings, eks?: EksAuthentication): ExportResult {
-  for (const section of SECTIONS) {
-    const fault = whyBroken(source, section);
-    if (fault) throw new IamKubeError(fault.code, asReason(fault).message);
-  }
+  const [fault] = brokenFaults(source);
+  if (fault) throw new IamKubeError(fault.code, asReason(fault).message);
   const { entries, index, findings } = loadMappings(source, { ssoRoleMatch: true });
   const notCarriedOver = findings.filter(isError);
   // People often list a role twice, with its path and without. An access entry needs the path.

@@ -1,5 +1,6 @@
 // What lint says about the AWS principals that can sign in to a live cluster. Kubernetes' own
 // subjects, nodes and the roles of AWS's services are passed over, as nobody chooses their rights.
+
 import { type AccessEvaluator, ANYTHING, covers } from '../../access/model/evaluator.js';
 import type { AwsIdentity, Identity } from '../../access/model/identities.js';
 import type { AccessEntry } from '../../access/model/picture.js';
@@ -9,9 +10,9 @@ import { isNamespaceScope } from '../../access/plan/wanted.js';
 import { parseArn, parsePrincipal, withoutPath } from '../../aws/arn.js';
 import type { ReasonCode } from '../../core/codes.js';
 import { quote } from '../../core/quote.js';
+import { AUTHENTICATED, NODES } from '../../kube/names.js';
 import type { Place } from '../../mapping/model.js';
 import { commandLine, type LintFinding, type ProgramFlags, warningAt } from './finding.js';
-import { AUTHENTICATED, NODES } from './well-known.js';
 
 /** A list or a watch returns the Secrets' contents too. */
 export const READING_SECRETS: readonly Attributes[] = ['get', 'list', 'watch'].map((verb) => ({

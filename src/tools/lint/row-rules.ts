@@ -1,6 +1,6 @@
 // What lint says about the rows of aws-auth that a live EKS cluster does not go by.
 import type { AccessEvaluator } from '../../access/model/evaluator.js';
-import { quote } from '../../core/quote.js';
+import { abridged, quote } from '../../core/quote.js';
 import { AWS_AUTH, AWS_AUTH_NAME } from '../../mapping/formats/aws-auth.js';
 import { MappingIndex } from '../../mapping/lookup.js';
 import { commandLine, type LintFinding, type ProgramFlags, warningAt } from './finding.js';
@@ -10,9 +10,8 @@ export function ignoredRows(evaluator: AccessEvaluator, flags: ProgramFlags): Li
   const { mappings, cluster } = evaluator.picture;
   const rows = mappings.flatMap(({ entries }) => [...new MappingIndex(entries).winners.values()]);
   if (rows.length === 0) return [];
-  const [first, ...more] = rows.filter(({ subject }) => !evaluator.identityOf(subject));
-  const others = more.length > 0 ? ` and ${more.length} more` : '';
-  const lacking = first ? `; there is no access entry for ${quote(first.subject)}${others}` : '';
+  const lost = rows.flatMap(({ subject }) => (evaluator.identityOf(subject) ? [] : quote(subject)));
+  const lacking = lost.length > 0 ? `; there is no access entry for ${abridged(lost, 1)}` : '';
   const message = `the cluster's authentication mode is API, so EKS ignores these rows${lacking}`;
 
   const object = ['configmap', AWS_AUTH.name, '-n', AWS_AUTH.namespace];

@@ -3,6 +3,7 @@
 import type { ReasonCode } from '../../core/codes.js';
 import { quote } from '../../core/quote.js';
 import { closestWord } from '../../core/suggest.js';
+import { MASTERS, NODES } from '../../kube/names.js';
 import { needsInstance } from '../../mapping/mapper.js';
 import {
   type BackendMode,
@@ -12,15 +13,7 @@ import {
 } from '../../mapping/model.js';
 import { PLACEHOLDERS, usesSessionName } from '../../mapping/template.js';
 import { upstreamName } from '../../mapping/upstream.js';
-import {
-  FARGATE,
-  isForRole,
-  isForSso,
-  MASTERS,
-  NODE_GROUPS,
-  NODE_USER_PREFIX,
-  NODES,
-} from './well-known.js';
+import { FARGATE, isForRole, isForSso, NODE_GROUPS, NODE_USER_PREFIX } from './well-known.js';
 
 interface LintRule {
   readonly severity: MappingFinding['severity'];

@@ -1,11 +1,9 @@
 // The names that mean something to Kubernetes, EKS or iamkube.
+import { NODES } from '../../kube/names.js';
 import type { Entry } from '../../mapping/model.js';
 
-export const MASTERS = 'system:masters';
 /** `access grant --policy cluster-admin` puts a mapping in this group, and binds it to that role. */
 export const GRANTED_ADMINS = 'iamkube:cluster-admin';
-export const AUTHENTICATED = 'system:authenticated';
-export const NODES = 'system:nodes';
 export const BOOTSTRAPPERS = 'system:bootstrappers';
 export const FARGATE = 'system:node-proxier';
 export const WINDOWS = 'eks:kube-proxy-windows';

@@ -1,7 +1,9 @@
 // Tells the subjects that every cluster has from those that someone chose. This goes by names, which
 // an admin can choose too, so a built-in subject is only ranked last and never hidden.
+
 import type { Actor } from '../../access/review/answer.js';
-import { MASTERS, NODE_GROUPS } from '../lint/well-known.js';
+import { MASTERS } from '../../kube/names.js';
+import { NODE_GROUPS } from '../lint/well-known.js';
 
 const EVERYONE = [
   'AWSAccount *',

@@ -1,5 +1,6 @@
 // Who gained and lost between two snapshots. A part that only one of them could read is never
 // compared, since all that it holds would show as gained or lost.
+
 import { isDeepStrictEqual } from 'node:util';
 import { beyond, type GrantChange } from '../../access/model/difference.js';
 import { describeGaps, failedReads, isVital } from '../../access/model/gaps.js';
@@ -14,6 +15,7 @@ import { sorted } from '../../access/review/paths.js';
 import { AccessReview } from '../../access/review/review.js';
 import { unread } from '../../access/review/unread.js';
 import { groupBy } from '../../core/group-by.js';
+import { abridged } from '../../core/quote.js';
 import type { Reason } from '../../core/verdict.js';
 import type { Role } from '../../kube/rbac.js';
 import { type Holder, holdersOf } from './holders.js';
@@ -191,9 +193,7 @@ function describeStanding({ level, reach }: Standing): string {
 function describeChange({ grant, requests }: GrantChange, isKept: boolean): string {
   if (!requests) return `${describeHeld(grant)}, whose rules are unknown`;
   if (!isKept) return describeHeld(grant);
-  const shown = requests.slice(0, SHOWN_REQUESTS).map(describeRequest).join(', ');
-  const more = requests.length - SHOWN_REQUESTS;
-  return `${shown}${more > 0 ? ` and ${more} more` : ''}, by ${describeHeld(grant)}`;
+  return `${abridged(requests.map(describeRequest), SHOWN_REQUESTS)}, by ${describeHeld(grant)}`;
 }
 
 /** Closing a path harms nobody, but a lost admin may have been the last. */

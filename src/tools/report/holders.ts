@@ -1,9 +1,10 @@
 // Everyone whom a cluster names: the AWS principals that sign in, and the subjects of its bindings.
+
 import type { Grant } from '../../access/model/grants.js';
 import type { Actor } from '../../access/review/answer.js';
 import { kindOf } from '../../access/review/aws-graph.js';
 import type { ClusterGraph } from '../../access/review/cluster-graph.js';
-import { AUTHENTICATED } from '../lint/well-known.js';
+import { AUTHENTICATED } from '../../kube/names.js';
 
 export interface Holder extends Actor {
   readonly cluster: string;

@@ -15,11 +15,7 @@ export async function planEach<T, R>(
   items: readonly T[],
   planOne: (part: WorkloadPlan, item: T) => Promise<R>,
 ): Promise<R[]> {
-  const limiter = new Limiter({
-    maxInFlight: MAX_AT_ONCE,
-    maxQueued: Number.POSITIVE_INFINITY,
-    overloaded: { code: 'internal', message: 'too many items wait to be planned' },
-  });
+  const limiter = Limiter.queueing(MAX_AT_ONCE);
   let failure: { error: unknown } | undefined;
   progress.total += items.length;
   const outcomes = await Promise.allSettled(

@@ -124,9 +124,3 @@ export async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
     throw error;
   }
 }
-
-/** Lists the first few items, and counts the rest. */
-export function abridged(items: readonly string[], shown = 4): string {
-  const rest = items.length > shown ? ` and ${items.length - shown} more` : '';
-  return items.slice(0, shown).join(', ') + rest;
-}

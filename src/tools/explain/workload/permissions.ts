@@ -5,17 +5,11 @@ import { POLICY_VERSION } from '../../../aws/trust-policy/parse.js';
 import { POD_IDENTITY_ACTIONS } from '../../../aws/trust-policy/pod-identity.js';
 import type { ReasonCode } from '../../../core/codes.js';
 import { type JsonObject, parseJsonObject } from '../../../core/json.js';
-import { quote } from '../../../core/quote.js';
+import { abridged, quote } from '../../../core/quote.js';
 import { digest } from '../../../workload/setup/names.js';
 import { failed, ok, optional, type Step, unchecked, warning } from '../step.js';
 import type { FlagValues } from '../words.js';
-import {
-  abridged,
-  attempt,
-  type IamEvidence,
-  type PermissionEvidence,
-  type Question,
-} from './evidence.js';
+import { attempt, type IamEvidence, type PermissionEvidence, type Question } from './evidence.js';
 import { awsCommand } from './fixes.js';
 import { quoted } from './statements.js';
 

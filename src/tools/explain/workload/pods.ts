@@ -1,13 +1,13 @@
 // Checks the pods that run now. They were injected when they were made, and so may differ from a new one.
 
-import { quote } from '../../../core/quote.js';
+import { abridged, quote } from '../../../core/quote.js';
 import type { Reason } from '../../../core/verdict.js';
 import { annotationNames, readPod, SKIP_LABEL } from '../../../workload/irsa/annotations.js';
 import { isRunning, ownerOf, type RunningPod } from '../../../workload/live-pods.js';
 import { type Container, containersOf, injectedInto } from '../../../workload/pod.js';
 import { failed, ok, optional, type Step, unchecked, warning } from '../step.js';
 import { type Environment, environmentOf, isSet, type ReadConfigMap } from './environment.js';
-import { abridged, ifReadable, type Question } from './evidence.js';
+import { ifReadable, type Question } from './evidence.js';
 import { type TemplateChange, templateFix } from './fixes.js';
 
 /** The message does not name the pod, so that pods with the same fault share one step. */

@@ -4,9 +4,8 @@ import type { ConditionResult } from '../../../aws/trust-policy/condition.js';
 import type { StatementResult, TrustResult } from '../../../aws/trust-policy/evaluate.js';
 import type { Statement } from '../../../aws/trust-policy/parse.js';
 import type { ReasonCode } from '../../../core/codes.js';
-import { quote } from '../../../core/quote.js';
+import { abridged, quote } from '../../../core/quote.js';
 import { failed, ok, type Step, unchecked } from '../step.js';
-import { abridged } from './evidence.js';
 
 /** The larger a statement's sum, the likelier it is meant for another caller. */
 export const DISTANCE = { uncertain: 0.01, typo: 1, near: 3, far: 10 } as const;

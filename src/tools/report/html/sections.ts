@@ -1,6 +1,8 @@
 // The page's lists. Each row is in the page from the start, so it reads without its script too.
+
 import type { Reach } from '../../../access/review/answer.js';
 import { codeHelp } from '../../../core/codes.js';
+import { abridged } from '../../../core/quote.js';
 import type { AccessReport, ClusterAccess, Level, PathStop, ReportFinding } from '../model.js';
 import { type Content, html, type Markup } from './markup.js';
 import { PAGE_ROWS } from './script.js';
@@ -123,9 +125,9 @@ function principalTable({ clusters, principals }: AccessReport, row: RowMarker):
 }
 
 function accessCell({ level, namespaces, signIn, grants, path }: ClusterAccess): Markup {
-  const shown = namespaces?.slice(0, SHOWN_NAMESPACES).join(', ');
-  const more = (namespaces?.length ?? 0) - SHOWN_NAMESPACES;
-  const scope = shown ? `in ${shown}${more > 0 ? ` and ${more} more` : ''}` : 'cluster-wide';
+  const scope = namespaces?.length
+    ? `in ${abridged(namespaces, SHOWN_NAMESPACES)}`
+    : 'cluster-wide';
   const reasons = [signIn ?? [], grants, path ? `Path: ${path.join(' → ')}` : []].flat();
   return html`<td><details><summary>${levelTag(level)}
     ${(level === 'write' || level === 'read') && html`<small>${scope}</small>`}</summary>

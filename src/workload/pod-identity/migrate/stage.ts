@@ -2,7 +2,7 @@
 // a role by Pod Identity only if that role certainly admits it by IRSA today.
 import type { IamRole, OidcProvider } from '../../../aws/iam.js';
 import { messageOf } from '../../../core/error.js';
-import { quote } from '../../../core/quote.js';
+import { abridged, quote } from '../../../core/quote.js';
 import { irsaTrustee } from '../../irsa/setup/trustee.js';
 import { withGrant } from '../../setup/trust-edit.js';
 import { irsaRoleOf } from '../account.js';
@@ -78,10 +78,7 @@ export async function obstacleToRetiring(
   workloads: readonly Workload[],
 ): Promise<string | undefined> {
   const users = workloads.filter((it) => usesIrsa(it, candidate.audience)).map(({ name }) => name);
-  if (users.length > 0) {
-    const more = users.length > NAMES_SHOWN ? ` and ${users.length - NAMES_SHOWN} more` : '';
-    return `it is still used by ${users.slice(0, NAMES_SHOWN).join(', ')}${more}`;
-  }
+  if (users.length > 0) return `it is still used by ${abridged(users, NAMES_SHOWN)}`;
   try {
     const isInjected = await isInjectedNow(await target.kube(), candidate);
     return isInjected ? undefined : 'new pods do not get Pod Identity yet';

@@ -3,11 +3,11 @@
 import { parsePrincipal } from '../../../../aws/arn.js';
 import type { TrustPolicy } from '../../../../aws/trust-policy/parse.js';
 import { providerArnOf, thumbprintOf } from '../../../../aws/trust-policy/web-identity.js';
-import { quote } from '../../../../core/quote.js';
+import { abridged, quote } from '../../../../core/quote.js';
 import { annotationNames } from '../../../../workload/irsa/annotations.js';
 import { checkIssuer } from '../../../../workload/irsa/discovery/documents.js';
 import { failed, ok, optional, type Step, unchecked, warning } from '../../step.js';
-import { abridged, attempt, type ClusterEvidence, type Question } from '../evidence.js';
+import { attempt, type ClusterEvidence, type Question } from '../evidence.js';
 import { checkPermissions } from '../permissions.js';
 import { checkPods } from '../pods.js';
 import type { IrsaIdentity } from './annotation.js';

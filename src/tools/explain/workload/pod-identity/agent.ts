@@ -1,10 +1,11 @@
 // Checks that an agent answers on each node that runs the workload.
 
+import { abridged } from '../../../../core/quote.js';
 import type { KubeObject } from '../../../../kube/types.js';
 import { isReady, isRunning, type RunningPod } from '../../../../workload/live-pods.js';
 import { isAutoModeNode, unsupportedKindOf } from '../../../../workload/pod-identity/nodes.js';
 import { failed, ok, optional, type Step, unchecked } from '../../step.js';
-import { abridged, type EksEvidence, type Question } from '../evidence.js';
+import type { EksEvidence, Question } from '../evidence.js';
 import { kubectl } from '../fixes.js';
 import { installAgentFix } from './fixes.js';
 
