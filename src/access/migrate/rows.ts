@@ -7,7 +7,7 @@ import { describePlace, type Entry, isError, type Mappings } from '../../mapping
 import { differenceOf } from '../model/difference.js';
 import { AccessEvaluator } from '../model/evaluator.js';
 import type { Grant } from '../model/grants.js';
-import { type AwsIdentity, principalKey } from '../model/identities.js';
+import { type MappedIdentity, principalKey } from '../model/identities.js';
 import type { AccessEntry, AccessPicture } from '../model/picture.js';
 import { cannotPlan } from '../plan/draft.js';
 import { entryOfRow, NODE_TYPES, type WantedAccess, whyNoAccessEntry } from '../plan/wanted.js';
@@ -110,7 +110,7 @@ function judge(
   // STS reports a user with its path, so a row without the path has never matched.
   if (principalKey(principal.arn) !== row.key) return dead(`IAM has only ${principal.arn}`);
 
-  const { accessEntry, username, groups } = before.identityOf(principal.arn) as AwsIdentity;
+  const { accessEntry, username, groups } = before.identityOf(principal.arn) as MappedIdentity;
   if (accessEntry && !isOurs && !isFresh(accessEntry)) {
     return stays(
       'it counts if its access entry is stale, which IAM does not show for another account; once the entry is known to work, remove the row',

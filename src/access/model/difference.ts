@@ -2,7 +2,7 @@
 // that swapping `system:masters` for the cluster admin policy is neither a gain nor a loss.
 import { type AccessEvaluator, ANYTHING, covers, grantAllows } from './evaluator.js';
 import type { Grant } from './grants.js';
-import { type AwsIdentity, principalKey } from './identities.js';
+import { type MappedIdentity, principalKey } from './identities.js';
 import { type Attributes, requestsOf } from './rules.js';
 
 export interface GrantChange {
@@ -14,8 +14,8 @@ export interface GrantChange {
 export interface AccessChange {
   readonly principal: string;
   /** Undefined where the principal cannot sign in. */
-  readonly before: AwsIdentity | undefined;
-  readonly after: AwsIdentity | undefined;
+  readonly before: MappedIdentity | undefined;
+  readonly after: MappedIdentity | undefined;
   readonly gained: readonly GrantChange[];
   readonly lost: readonly GrantChange[];
 }

@@ -1,7 +1,7 @@
 // Trust: this is the one evaluator of a cluster's access. Plans, explain, lint and the sandbox's
 // authorizer all ask it. It says "denied" only when nothing that could allow is unknown.
 import { type Grant, Grants } from './grants.js';
-import { type AwsIdentity, Identities, type Identity, principalKey } from './identities.js';
+import { Identities, type Identity, type MappedIdentity, principalKey } from './identities.js';
 import type { AccessPicture, Gap } from './picture.js';
 import { type Attributes, ruleAllows } from './rules.js';
 
@@ -25,12 +25,12 @@ export class AccessEvaluator {
   }
 
   /** The AWS principals that can sign in. `picture.gaps` says where there may be more. */
-  identities(): AwsIdentity[] {
+  identities(): MappedIdentity[] {
     return this.#identities.all().map(signedIn);
   }
 
   /** Undefined if the principal cannot sign in, which is certain only without `signInGaps`. */
-  identityOf(principal: string): AwsIdentity | undefined {
+  identityOf(principal: string): MappedIdentity | undefined {
     const identity = this.#identities.of(principal);
     return identity && signedIn(identity);
   }
@@ -94,6 +94,6 @@ export function covers(
   return star === scope.length - 1 || undefined;
 }
 
-function signedIn(identity: AwsIdentity): AwsIdentity {
+function signedIn(identity: MappedIdentity): MappedIdentity {
   return { ...identity, groups: [...new Set([...identity.groups, 'system:authenticated'])] };
 }

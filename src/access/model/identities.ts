@@ -1,6 +1,8 @@
 // Step one of an answer: which Kubernetes user each AWS principal becomes. The mode decides whether
 // access entries and mappings count, and an entry replaces its principal's mapping whole.
+
 import { arnAtSts, parsePrincipal, withoutPath } from '../../aws/arn.js';
+import { AUTHENTICATED } from '../../kube/names.js';
 import { MappingIndex } from '../../mapping/lookup.js';
 import { describePlace, type Entry } from '../../mapping/model.js';
 import type { AccessEntry, AccessPicture, AssociatedPolicy } from './picture.js';
@@ -13,13 +15,18 @@ export interface Identity {
   readonly policies?: readonly AssociatedPolicy[];
 }
 
-export interface AwsIdentity extends Identity {
+export interface MappedIdentity extends Identity {
   /** A role's or user's ARN. For a mapping it may be an account ID or a permission set's pattern. */
   readonly principal: string;
   /** Where this comes from, for people. */
   readonly via: string;
   readonly accessEntry?: AccessEntry;
   readonly mapping?: Entry;
+}
+
+/** Without the group that everyone who signs in has. */
+export function ownGroupsOf({ groups }: Identity): string[] {
+  return groups.filter((group) => group && group !== AUTHENTICATED);
 }
 
 /** Equal for the ways to write one principal: STS drops a role's path, and IAM ignores case. */
@@ -44,7 +51,7 @@ export class Identities {
   }
 
   /** Every principal that the picture names and that can sign in. */
-  all(): AwsIdentity[] {
+  all(): MappedIdentity[] {
     const named = [
       ...Array.from(this.#entries.values(), ({ principalArn }) => principalArn),
       ...this.#indexes.flatMap(({ winners }) => Array.from(winners.values(), (it) => it.subject)),
@@ -54,7 +61,7 @@ export class Identities {
   }
 
   /** Takes the ARN of a role, session or user, or what `all` gives as a `principal`. */
-  of(principal: string): AwsIdentity | undefined {
+  of(principal: string): MappedIdentity | undefined {
     const key = principalKey(principal);
     const accessEntry = this.#entries.get(key);
     if (accessEntry) {

@@ -3,7 +3,7 @@
 // that was made again may be someone else, so a grant that names rights gives it no others.
 import { parseArn } from '../../aws/arn.js';
 import { IamKubeError } from '../../core/error.js';
-import { type AwsIdentity, principalKey } from '../model/identities.js';
+import { ownGroupsOf, principalKey } from '../model/identities.js';
 import type { AccessEntry, AccessPicture, AssociatedPolicy } from '../model/picture.js';
 import { EVERYTHING, rulesOfPolicy } from '../model/policies.js';
 import { permissionSetName } from '../model/principal-name.js';
@@ -126,8 +126,4 @@ export async function checkUnreadRow(
     return;
   const message = `a new entry would replace any row that ${principalArn} has in aws-auth: ${gap.message}`;
   draft.hazards.push({ code: 'aws-auth-unread', message });
-}
-
-function ownGroupsOf({ groups }: AwsIdentity): string[] {
-  return groups.filter((group) => group && group !== 'system:authenticated');
 }

@@ -4,7 +4,7 @@ import { parsePrincipal } from '../../aws/arn.js';
 import type { Reason } from '../../core/verdict.js';
 import type { AccessChange } from '../model/difference.js';
 import { AccessEvaluator, ANYTHING } from '../model/evaluator.js';
-import { type AwsIdentity, principalKey } from '../model/identities.js';
+import { type MappedIdentity, principalKey } from '../model/identities.js';
 import { readPicture } from '../read/picture.js';
 import { resolveArns } from '../read/principal.js';
 import type { Draft } from './draft.js';
@@ -45,8 +45,8 @@ export async function hazardsOf(
 }
 
 /** This goes by names and not by rights, which are unknown where RBAC could not be read. */
-function isReduced(was: AwsIdentity, is: AwsIdentity | undefined): boolean {
-  const clusterWide = ({ policies = [] }: AwsIdentity): string[] =>
+function isReduced(was: MappedIdentity, is: MappedIdentity | undefined): boolean {
+  const clusterWide = ({ policies = [] }: MappedIdentity): string[] =>
     policies.filter(({ namespaces }) => !namespaces).map(({ policyArn }) => policyArn);
   return (
     is?.username !== was.username ||
@@ -56,7 +56,7 @@ function isReduced(was: AwsIdentity, is: AwsIdentity | undefined): boolean {
 }
 
 /** For an identity that is reduced. A node's entry has nothing to spare, not even Auto Mode's policy. */
-function isNodeLost(was: AwsIdentity, is: AwsIdentity | undefined): boolean {
+function isNodeLost(was: MappedIdentity, is: MappedIdentity | undefined): boolean {
   if (was.accessEntry && was.accessEntry.type !== 'STANDARD') return true;
   if (!was.groups.includes('system:nodes')) return false;
   return (

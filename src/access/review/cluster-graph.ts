@@ -9,7 +9,7 @@ import {
 } from '../../workload/setup/names.js';
 import { AccessEvaluator } from '../model/evaluator.js';
 import { type Grant, isTemplate, NODE_GRANT } from '../model/grants.js';
-import type { AwsIdentity } from '../model/identities.js';
+import type { MappedIdentity } from '../model/identities.js';
 import type { AccessPicture } from '../model/picture.js';
 import { ensure, holds, Node } from './graph.js';
 import { type Powers, powersOf } from './powers.js';
@@ -36,7 +36,7 @@ export class ClusterGraph {
   /** Being a user or in a group, by `User:NAME` or `Group:NAME`. */
   readonly subjects = new Map<string, Node>();
   /** Each AWS principal, once it has signed in. */
-  readonly sessions = new Map<Node, AwsIdentity>();
+  readonly sessions = new Map<Node, MappedIdentity>();
   readonly grants = new Map<Grant, Node>();
   /** Each ServiceAccount's token leads here, for a trust policy that admits them all. */
   readonly anyToken = new Node();
@@ -104,7 +104,7 @@ export class ClusterGraph {
   }
 
   /** What the principal holds in this cluster. */
-  signIn(identity: AwsIdentity): Node {
+  signIn(identity: MappedIdentity): Node {
     const { username, groups, policies } = identity;
     const session = new Node();
     this.sessions.set(session, identity);

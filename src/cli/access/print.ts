@@ -2,7 +2,7 @@
 import type { GrantChange } from '../../access/model/difference.js';
 import type { AccessEvaluator } from '../../access/model/evaluator.js';
 import type { Grant } from '../../access/model/grants.js';
-import type { AwsIdentity } from '../../access/model/identities.js';
+import type { MappedIdentity } from '../../access/model/identities.js';
 import type { AccessPicture } from '../../access/model/picture.js';
 import type { AccessPlan } from '../../access/plan/access-plan.js';
 
@@ -19,7 +19,7 @@ export function describeGrant({ kind, via, namespace, onlyAs }: Grant): string {
 }
 
 /** What an identity holds beyond what everyone who signs in does. */
-export function ownGrantsOf(evaluator: AccessEvaluator, identity: AwsIdentity): Grant[] {
+export function ownGrantsOf(evaluator: AccessEvaluator, identity: MappedIdentity): Grant[] {
   return evaluator.grantsOf({
     ...identity,
     groups: identity.groups.filter((it) => it !== 'system:authenticated'),
@@ -71,7 +71,7 @@ export function describeRemainder({ principals, after, hazards }: AccessPlan): s
   });
 }
 
-export function identityReport({ username, groups, via }: AwsIdentity): object {
+export function identityReport({ username, groups, via }: MappedIdentity): object {
   return { username, groups, via };
 }
 

@@ -5,7 +5,12 @@ import type { Env } from '../../core/env.js';
 import { codeOf, IamKubeError, messageOf } from '../../core/error.js';
 import { Multiplexer } from './multiplexer.js';
 import { hostOf, proxyFor } from './proxy.js';
-import { type Controller, type ReplyHandler, readStream } from './reply-handler.js';
+import {
+  type Controller,
+  type ReplyHandler,
+  type ReplyHeaders,
+  readStream,
+} from './reply-handler.js';
 import { checkServerName } from './server-identity.js';
 
 export interface ClientTls {
@@ -59,7 +64,7 @@ export interface OutgoingRequest {
 
 export interface Reply {
   status: number;
-  headers: Record<string, string | string[] | undefined>;
+  headers: ReplyHeaders;
   body: Buffer;
 }
 

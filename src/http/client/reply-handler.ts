@@ -1,7 +1,7 @@
 import { type ClientHttp2Stream, constants } from 'node:http2';
 import type { Duplex } from 'node:stream';
 
-type Headers = Record<string, string | string[] | undefined>;
+export type ReplyHeaders = Record<string, string | string[] | undefined>;
 
 /** The part of undici's controller that an HTTP/2 stream can stand in for. */
 export interface Controller {
@@ -13,11 +13,16 @@ export interface Controller {
 /** undici's DispatchHandler, narrowed so that one handler serves both versions of HTTP. */
 export interface ReplyHandler {
   onRequestStart(controller: Controller): void;
-  onResponseStart(controller: Controller, status: number, headers: Headers): void;
+  onResponseStart(controller: Controller, status: number, headers: ReplyHeaders): void;
   onResponseData(controller: Controller, chunk: Buffer): void;
   onResponseEnd(): void;
   onResponseError(controller: unknown, error: Error): void;
-  onRequestUpgrade(controller: Controller, status: number, headers: Headers, socket: Duplex): void;
+  onRequestUpgrade(
+    controller: Controller,
+    status: number,
+    headers: ReplyHeaders,
+    socket: Duplex,
+  ): void;
 }
 
 /** Feeds an HTTP/2 reply to `handler`. Only a reply that arrived whole is reported as ended. */
@@ -38,7 +43,7 @@ export function readStream(stream: ClientHttp2Stream, handler: ReplyHandler): vo
   });
   stream.on('response', (headers) => {
     try {
-      handler.onResponseStart(controller, Number(headers[':status']), headers as Headers);
+      handler.onResponseStart(controller, Number(headers[':status']), headers as ReplyHeaders);
       started = true;
       stream.on('data', (chunk: Buffer) => handler.onResponseData(controller, chunk));
     } catch (error) {

@@ -2,7 +2,7 @@
 // subjects, nodes and the roles of AWS's services are passed over, as nobody chooses their rights.
 
 import { type AccessEvaluator, ANYTHING, covers } from '../../access/model/evaluator.js';
-import type { AwsIdentity, Identity } from '../../access/model/identities.js';
+import { type Identity, type MappedIdentity, ownGroupsOf } from '../../access/model/identities.js';
 import type { AccessEntry } from '../../access/model/picture.js';
 import { describePolicy, rulesOfPolicy } from '../../access/model/policies.js';
 import type { Attributes } from '../../access/model/rules.js';
@@ -22,7 +22,7 @@ export const READING_SECRETS: readonly Attributes[] = ['get', 'list', 'watch'].m
 }));
 
 interface RuleContext {
-  readonly identity: AwsIdentity;
+  readonly identity: MappedIdentity;
   readonly evaluator: AccessEvaluator;
   /** An `iamkube access` command about this principal. */
   access(action: 'grant' | 'revoke', ...args: string[]): string;
@@ -184,15 +184,11 @@ function accessCommand(flags: ProgramFlags, ...args: string[]): string {
   return commandLine(flags, 'iamkube access', ...args, '--approve');
 }
 
-function hasEntryGap(evaluator: AccessEvaluator, { principal }: AwsIdentity): boolean {
+function hasEntryGap(evaluator: AccessEvaluator, { principal }: MappedIdentity): boolean {
   return evaluator.signInGaps(principal).some(({ part }) => part === 'access-entries');
 }
 
-function isEksOwn({ principal, accessEntry, groups }: AwsIdentity): boolean {
+function isEksOwn({ principal, accessEntry, groups }: MappedIdentity): boolean {
   const isNode = (accessEntry?.type ?? 'STANDARD') !== 'STANDARD' || groups.includes(NODES);
   return isNode || /:role\/(?:aws-service-role\/|AWSServiceRoleFor)/i.test(principal);
-}
-
-function ownGroupsOf({ groups }: Identity): string[] {
-  return groups.filter((group) => group && group !== AUTHENTICATED);
 }

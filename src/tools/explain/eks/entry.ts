@@ -1,7 +1,7 @@
 // The steps about a principal's access entry. An entry replaces the principal's row of aws-auth,
 // and in the mode API only entries count.
 import { AccessEvaluator } from '../../../access/model/evaluator.js';
-import { type AwsIdentity, principalKey } from '../../../access/model/identities.js';
+import { type MappedIdentity, principalKey } from '../../../access/model/identities.js';
 import type { AccessEntry, AssociatedPolicy, Gap } from '../../../access/model/picture.js';
 import { accessPolicyName } from '../../../access/model/policies.js';
 import { permissionSetName } from '../../../access/model/principal-name.js';
@@ -75,7 +75,7 @@ export function gapOf({ evaluator, principal }: EksView, ...parts: Gap['part'][]
 }
 
 /** Who aws-auth would make of the principal, if it counted. */
-export function awsAuthRowOf({ evaluator, principal }: EksView): AwsIdentity | undefined {
+export function awsAuthRowOf({ evaluator, principal }: EksView): MappedIdentity | undefined {
   const { picture } = evaluator;
   const cluster = { ...picture.cluster, authenticationMode: 'CONFIG_MAP' } as const;
   return new AccessEvaluator({ ...picture, cluster }).identityOf(principal.arn);

@@ -1,7 +1,7 @@
 // Reads what an EKS cluster holds for one principal, through the one reader of a cluster's access.
 
 import { AccessEvaluator } from '../../../access/model/evaluator.js';
-import type { AwsIdentity as MappedIdentity } from '../../../access/model/identities.js';
+import type { MappedIdentity } from '../../../access/model/identities.js';
 import { hasNameOf } from '../../../access/model/principal-name.js';
 import { isEksEndpoint } from '../../../access/read/eks-cluster.js';
 import { readPicture } from '../../../access/read/picture.js';
