@@ -21,7 +21,8 @@ export function fileFault(error: unknown): string {
   return FILE_FAULTS[codeOf(error) ?? ''] ?? messageOf(error);
 }
 
-export function readBytes(path: string, maxBytes = DEFAULT_MAX_FILE_BYTES): Buffer {
+/** `advice` ends the error for a file that is over the limit. */
+export function readBytes(path: string, maxBytes = DEFAULT_MAX_FILE_BYTES, advice = ''): Buffer {
   let bytes: Buffer | undefined;
   try {
     // Standard input may be a socket, which cannot be opened again by its name.
@@ -35,12 +36,12 @@ export function readBytes(path: string, maxBytes = DEFAULT_MAX_FILE_BYTES): Buff
     throw new IamKubeError('file-unreadable', `${path}: ${fileFault(cause)}`, { cause });
   }
   if (bytes) return bytes;
-  throw overLimit(path, maxBytes);
+  throw overLimit(path, maxBytes, advice);
 }
 
-export function overLimit(path: string, maxBytes: number): IamKubeError {
+export function overLimit(path: string, maxBytes: number, advice = ''): IamKubeError {
   const limit = maxBytes < MIB ? `${maxBytes / 1024} KiB` : `${maxBytes / MIB} MiB`;
-  return new IamKubeError('file-too-large', `${path}: is over the limit of ${limit}`);
+  return new IamKubeError('file-too-large', `${path}: is over the limit of ${limit}${advice}`);
 }
 
 // A pipe or device has no size to check first, so the limit applies while reading too.

@@ -18,6 +18,8 @@ export interface FileRules<Value, Input = readonly FileContent[]>
   extends SourceRules<Input, Value> {
   /** For each file. Default: 16 MiB. */
   maxBytes?: number;
+  /** Ends the error for a file that is over `maxBytes`. */
+  overLimitAdvice?: string;
   /** Reads a missing file as an empty one. Default: a missing file is a fault. */
   mayBeMissing?: boolean;
   /** Lets the server start while the files are broken, with this value. Default: that throws. */
@@ -137,7 +139,7 @@ function readAll<Value>(paths: readonly string[], rules: FileRules<Value>): Read
   let error: unknown;
   const files = paths.map((path) => {
     try {
-      return { path, bytes: readBytes(path, rules.maxBytes) };
+      return { path, bytes: readBytes(path, rules.maxBytes, rules.overLimitAdvice) };
     } catch (fault) {
       if (!(rules.mayBeMissing && isMissing(fault))) error ??= fault;
       return { path, bytes: Buffer.alloc(0) };

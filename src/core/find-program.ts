@@ -6,6 +6,7 @@ import { type Env, IS_WINDOWS, variableOf } from './env.js';
 export function findProgram(command: string, env: Env): string | undefined {
   const folders = (variableOf(env, 'PATH') ?? '').split(delimiter).filter(Boolean);
   const paths = basename(command) === command ? folders.map((it) => join(it, command)) : [command];
+  // The file need not be executable, as it may be a script that Node is given.
   return paths.flatMap((path) => withEndings(path, env)).find(isFile);
 }
 
@@ -14,10 +15,10 @@ export function fileToSpawn(command: string, env: Env): string | undefined {
   return IS_WINDOWS ? findProgram(command, env) : command;
 }
 
-/** The file need not be executable, as it may be a script that Node is given. */
-function isFile(path: string): boolean {
+/** False too where the folder may not be read, as is often so of a container user's HOME. */
+export function isFile(path: string): boolean {
   try {
-    return statSync(path).isFile();
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
   } catch {
     return false;
   }

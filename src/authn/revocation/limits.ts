@@ -1,6 +1,5 @@
 // The limits follow the server's memory, so that a source is refused before it can abort the process.
 import { totalmem } from 'node:os';
-import { IamKubeError, messageOf } from '../../core/error.js';
 import { heapLimit } from '../../core/heap-limit.js';
 
 const MIB = 1024 * 1024;
@@ -22,15 +21,4 @@ export function limitsByMemory(): Record<'entries' | 'listBytes' | 'crlBytes', n
     listBytes: share(6),
     crlBytes: share(10),
   };
-}
-
-/** Adds the cause to the refusal of a file that only a lack of memory keeps out. */
-export function withMemoryNamed(error: unknown, maxBytes: number): unknown {
-  const message = messageOf(error);
-  if (maxBytes === MAX_FILE_BYTES || !message.endsWith(`limit of ${maxBytes / MIB} MiB`))
-    return error;
-  return new IamKubeError(
-    'file-too-large',
-    `${message}, which memory sets; raise the memory limit`,
-  );
 }

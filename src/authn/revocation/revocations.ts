@@ -9,7 +9,7 @@ import type { KubeClient } from '../../kube/client.js';
 import { Listeners } from '../listeners.js';
 import { watchConfigMap } from './config-map.js';
 import { crlFormat } from './crl-file.js';
-import { limitsByMemory, withMemoryNamed } from './limits.js';
+import { limitsByMemory } from './limits.js';
 import { listFormat } from './list.js';
 import { type RevocationFormat, rulesOf } from './source-rules.js';
 import { RevocationTable } from './table.js';
@@ -70,28 +70,18 @@ export async function watchRevocations(options: RevocationOptions): Promise<Revo
     return { ...rulesOf(format, { ...options, logger, maxBytes }), onChange };
   }
 
-  function followFiles(
-    kind: string,
-    paths: string[],
-    format: RevocationFormat,
-    maxBytes: number,
-  ): void {
-    try {
-      followed.push(sources.followFiles(kind, paths, rules(format, maxBytes)));
-    } catch (error) {
-      throw withMemoryNamed(error, maxBytes);
-    }
-  }
-
   try {
     if (file !== undefined) {
       const format = listFormat(new RevocationTable(file, capacity));
-      followFiles('revocation-file', [file], format, limits.listBytes);
+      followed.push(
+        sources.followFiles('revocation-file', [file], rules(format, limits.listBytes)),
+      );
     }
     for (const path of crlFiles) {
       if (!clientCaFile) throw new IamKubeError('usage', 'a CRL needs the client CA file');
       const format = crlFormat(new RevocationTable(path, capacity));
-      followFiles('client-crl-file', [path, clientCaFile], format, limits.crlBytes);
+      const paths = [path, clientCaFile];
+      followed.push(sources.followFiles('client-crl-file', paths, rules(format, limits.crlBytes)));
     }
     if (configMap) {
       if (!cluster) throw new IamKubeError('usage', 'a revocation ConfigMap needs a cluster');

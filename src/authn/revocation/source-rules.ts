@@ -5,7 +5,7 @@ import type { FileContent, FileRules } from '../../config/sources.js';
 import { codeOf, messageOf } from '../../core/error.js';
 import type { Logger } from '../../core/log.js';
 import type { Authenticated, Refusal } from '../../core/verdict.js';
-import { MAX_FILE_BYTES, withMemoryNamed } from './limits.js';
+import { MAX_FILE_BYTES } from './limits.js';
 import { inUtf8 } from './lines.js';
 import { logRevocationChanges } from './log.js';
 import type { RevocationTable } from './table.js';
@@ -43,6 +43,7 @@ export function rulesOf(
   }
   return {
     maxBytes,
+    overLimitAdvice: maxBytes < MAX_FILE_BYTES ? ', which memory sets; raise the memory limit' : '',
     parse(files) {
       format.replace(files.map(inUtf8));
       logger.info('revocations loaded', { source, entries: table.size });
@@ -59,8 +60,7 @@ export function rulesOf(
       } catch {
         table.isComplete = false;
       }
-      const fault = messageOf(withMemoryNamed(error, maxBytes));
-      logger.error('revocations not loaded', { source, fault });
+      logger.error('revocations not loaded', { source, fault: messageOf(error) });
       logChanges();
       return format;
     },

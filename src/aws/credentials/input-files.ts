@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
 import { readBytes } from '../../config/read-bytes.js';
+import { isFile } from '../../core/find-program.js';
 import { hexDigest } from '../hash.js';
 
 /**
@@ -34,14 +34,5 @@ export class InputFiles {
   /** Each path read so far, with its hash. */
   hashes(): [string, string][] {
     return [...this.#files.keys()].map((path) => [path, this.hash(path)]);
-  }
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-  } catch {
-    // A container's user often may not even look into HOME.
-    return false;
   }
 }

@@ -2,7 +2,7 @@
 import type { GrantChange } from '../../access/model/difference.js';
 import type { AccessEvaluator } from '../../access/model/evaluator.js';
 import type { Grant } from '../../access/model/grants.js';
-import type { MappedIdentity } from '../../access/model/identities.js';
+import { type MappedIdentity, ownGroupsOf } from '../../access/model/identities.js';
 import type { AccessPicture } from '../../access/model/picture.js';
 import type { AccessPlan } from '../../access/plan/access-plan.js';
 
@@ -20,10 +20,7 @@ export function describeGrant({ kind, via, namespace, onlyAs }: Grant): string {
 
 /** What an identity holds beyond what everyone who signs in does. */
 export function ownGrantsOf(evaluator: AccessEvaluator, identity: MappedIdentity): Grant[] {
-  return evaluator.grantsOf({
-    ...identity,
-    groups: identity.groups.filter((it) => it !== 'system:authenticated'),
-  });
+  return evaluator.grantsOf({ ...identity, groups: ownGroupsOf(identity) });
 }
 
 export function describeEffects({ changes, effects, before, after }: AccessPlan): string[] {

@@ -5,7 +5,8 @@
 import { IamKubeError, messageOf } from '../../core/error.js';
 import type { Logger } from '../../core/log.js';
 import { hostOf } from '../../http/client/proxy.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
+import type { KubeClient } from '../../kube/client.js';
+import { retryOnConflict } from '../../kube/conflict.js';
 import { Informer } from '../../kube/informer.js';
 import { apiPath } from '../../kube/path.js';
 import type { KubeObject, Secret } from '../../kube/types.js';
@@ -16,7 +17,7 @@ import { type CertificateSet, planCertificates } from './certificate-plan.js';
 const OWNER_ANNOTATION = 'iamkube/self-made-certificate';
 const MAX_CHECK_INTERVAL_MS = 60_000;
 const RETRY_MS = 1000;
-const MAX_CONFLICTS = 10;
+const MAX_ATTEMPTS = 10;
 
 export interface SelfMadeCertificate {
   secretName: string;
@@ -116,10 +117,10 @@ export class CertificateKeeper {
     if (!this.#timer) this.#scheduleCheck(delayMs);
   }
 
-  async #reconcile(conflicts = 0): Promise<void> {
+  async #reconcile(): Promise<void> {
     const { client, configurationName, logger } = this.#options;
     const path = this.#configurations + apiPath`/${configurationName}`;
-    try {
+    await retryOnConflict('the certificate or its CA bundle', MAX_ATTEMPTS, async () => {
       // The configuration is read first, so that the Secret's bundle is never older than its own.
       const configuration = await client.get<Configuration>(path);
       const { current, next, bundle } = await this.#updateSecret();
@@ -133,10 +134,7 @@ export class CertificateKeeper {
       if (current.cert === this.#current.cert) return;
       this.#current = current;
       this.#onRenewed?.(current);
-    } catch (error) {
-      if (!hasStatus(error, 409) || conflicts >= MAX_CONFLICTS) throw error;
-      await this.#reconcile(conflicts + 1);
-    }
+    });
   }
 
   async #updateSecret(): Promise<CertificateSet> {
