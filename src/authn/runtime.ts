@@ -1,4 +1,4 @@
-import { Sources } from '../config/sources.js';
+import { Sources, type TextRules } from '../config/sources.js';
 import type { Env } from '../core/env.js';
 import { type Logger, silentLogger } from '../core/log.js';
 import { TokenCache } from '../core/token-cache.js';
@@ -18,6 +18,7 @@ export interface Runtime {
   readonly jwksRefreshMs: number;
   readonly clockSkewMs: number | undefined;
   readonly cache: TokenCache<Verdict>;
+  warnOfPemBlock(error: string): void;
   /** Call when keys or files have changed, so that no verdict from before is reused. */
   invalidate(): void;
   onChange(listener: () => void): () => void;
@@ -43,6 +44,7 @@ export function openRuntime(options: ChainOptions): Runtime {
     jwksRefreshMs: options.jwksRefreshMs ?? DEFAULT_JWKS_REFRESH_MS,
     clockSkewMs: options.clockSkewMs,
     cache,
+    warnOfPemBlock: (error) => logger.warn('PEM block skipped', { error }),
     invalidate() {
       cache.clear();
       listeners.notify(logger, 'change listener failed');
@@ -55,29 +57,18 @@ export function openRuntime(options: ChainOptions): Runtime {
   };
 }
 
-export interface GrantRules<T> {
-  /** Reads a whole, good file, and throws for any other. */
-  parse(text: string, warnOfPemBlock: (error: string) => void): T;
-  /** The part of `current` that a broken file still names. A file that is gone has no text. */
-  retain(current: T, text: string): T;
-  /** Default: 16 MiB. */
-  maxBytes?: number;
-  /** Called with the first version too. */
-  onChange?(value: T): void;
-}
-
-/** Follows a text file that grants access. No verdict outlives the version that it rests on. */
+/**
+ * Follows a text file that grants access, and calls `onChange` with the first version too. No verdict
+ * outlives the version that it rests on.
+ */
 export function followGrants<T>(
   kind: string,
   path: string,
   runtime: Runtime,
-  rules: GrantRules<T>,
+  rules: TextRules<T>,
 ): { readonly current: T } {
-  const warn = (error: string): void => runtime.logger.warn('PEM block skipped', { error });
   const follower = runtime.sources.followText<T>(kind, path, {
-    maxBytes: rules.maxBytes,
-    parse: (text) => rules.parse(text, warn),
-    whileBroken: (current, text = '') => rules.retain(current, text),
+    ...rules,
     onChange(value) {
       // Listeners check open streams again, so the new version must be in force before they run.
       rules.onChange?.(value);

@@ -1,4 +1,6 @@
 // What the issuer and the verifier of a token must agree on.
+import { IamKubeError } from '../core/error.js';
+import { quote } from '../core/quote.js';
 
 export const TOKEN_PREFIX = 'k8s-aws-v1.';
 /** Signed but never sent with the token: the verifier supplies its own cluster's ID. */
@@ -14,6 +16,12 @@ const AMZ_DATE = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
 /** A cluster ID travels in a signed header, where SigV4 would trim or fold any other text. */
 export function isClusterId(text: string): boolean {
   return text.length <= 1024 && /^[!-~]+( [!-~]+)*$/.test(text);
+}
+
+export function checkClusterId(clusterId: string): void {
+  if (typeof clusterId === 'string' && isClusterId(clusterId)) return;
+  const message = `the cluster ID ${quote(`${clusterId}`)} must be printable ASCII, with no space at either end`;
+  throw new IamKubeError('usage', message);
 }
 
 /** Percent-encodes a query value as SigV4 does. */

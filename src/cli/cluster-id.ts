@@ -1,6 +1,6 @@
 // This is kept out of go-flags.ts, so that `iamkube token` can use it without loading commander.
 
-import { checkClusterId } from '../aws-token/issue/issue.js';
+import { checkClusterId } from '../aws-token/format.js';
 import type { ConfigValue } from '../config/go-config.js';
 import type { Env } from '../core/env.js';
 import { usageError } from './failure.js';

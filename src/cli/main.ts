@@ -15,8 +15,12 @@ subscribe('undici:client:beforeConnect', function stopOptimising(_, channel) {
   setFlags('--no-wasm-dynamic-tiering --no-wasm-tier-up');
 });
 
-// On a large machine, V8 lets a busy server's garbage grow to three times its live data.
-const onServerStart = (): void => setFlags('--heap-growing-percent=50');
+// With a large heap, V8 lets a busy server's garbage grow to three times its live data. With a small
+// one, as in the chart's containers, it is already stricter than this.
+function onServerStart(): void {
+  const { heap_size_limit } = process.getBuiltinModule('node:v8').getHeapStatistics();
+  if (heap_size_limit > 2 ** 30) setFlags('--heap-growing-percent=50');
+}
 
 const io = { ...processIo, onServerStart };
 void runCommandLine(process.argv.slice(2), io, () => import('./program.js'));

@@ -1,14 +1,14 @@
 // kube-apiserver's serving flags, with its names and defaults.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TlsOptions } from 'node:tls';
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { quote } from '../core/quote.js';
-import { opensslSuite } from '../http/server/cipher-suites.js';
+import { type Command, Option } from 'commander';
 import { type KeyPairFiles, writeKeyPair } from '../http/server/key-pair.js';
 import type { ServingOptions } from '../http/server/listener.js';
+import { cipherSuites } from './cipher-flag.js';
 import { usageError } from './failure.js';
-import { booleanFlag, duration, integer, list, port } from './flags.js';
+import { booleanFlag, duration, integer, port } from './flags.js';
 
 const YEAR_MS = 365 * 86_400_000;
 
@@ -101,14 +101,4 @@ async function keyPairFrom(flags: ServingFlags): Promise<KeyPairFiles> {
   });
   writeKeyPair(files, pair);
   return files;
-}
-
-/** From their IANA names to OpenSSL's. */
-export function cipherSuites(text: string, earlier: string[] = []): string[] {
-  const names = list(text).map((name) => {
-    const suite = opensslSuite(name);
-    if (!suite) throw new InvalidArgumentError(`${quote(name)} is not a supported cipher suite.`);
-    return suite;
-  });
-  return [...earlier, ...names];
 }

@@ -14,8 +14,7 @@ export interface FileContent {
   readonly bytes: Buffer;
 }
 
-export interface FileRules<Value, Input = readonly FileContent[]>
-  extends SourceRules<Input, Value> {
+export interface FileRules<Value> extends SourceRules<readonly FileContent[], Value> {
   /** For each file. Default: 16 MiB. */
   maxBytes?: number;
   /** Ends the error for a file that is over `maxBytes`. */
@@ -24,6 +23,12 @@ export interface FileRules<Value, Input = readonly FileContent[]>
   mayBeMissing?: boolean;
   /** Lets the server start while the files are broken, with this value. Default: that throws. */
   initial?: Value;
+}
+
+export interface TextRules<Value> extends Omit<FileRules<Value>, 'parse' | 'whileBroken'> {
+  parse(text: string): Value;
+  /** A file that cannot be read has no text. */
+  whileBroken(current: Value, text: string): Value;
 }
 
 /** All the sources that one server follows. */
@@ -69,18 +74,14 @@ export class Sources {
     return follower;
   }
 
-  /** As `followFiles`, for one file of text. A file that cannot be read has no text. */
-  followText<Value>(
-    kind: string,
-    path: string,
-    rules: FileRules<Value, string>,
-  ): Follower<never, Value> {
+  /** As `followFiles`, for one file of text. */
+  followText<Value>(kind: string, path: string, rules: TextRules<Value>): Follower<never, Value> {
     const textOf = ([file]: readonly FileContent[] = []): string =>
       file ? decodeText(file.bytes) : '';
     return this.followFiles(kind, [path], {
       ...rules,
       parse: (files) => rules.parse(textOf(files)),
-      whileBroken: (current, files, error) => rules.whileBroken(current, textOf(files), error),
+      whileBroken: (current, files) => rules.whileBroken(current, textOf(files)),
     });
   }
 

@@ -12,23 +12,19 @@ const MAX_KEYS = 100;
 /** Gets a URL. `httpsGetter` in http/client/get.ts makes one. */
 export type Get = (url: URL) => Promise<{ status: number; body: Buffer }>;
 
-/** OIDC discovery. Throws `issuer-unreachable` or `issuer-invalid`. */
-export async function discover(
+/** Finds an issuer's keys by OIDC discovery. Throws `issuer-unreachable` or `issuer-invalid`. */
+export async function fetchIssuerKeys(
   issuer: string,
   get: Get,
   discoveryUrl = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`,
-): Promise<{ jwksUri: URL }> {
+): Promise<SigningKey[]> {
   const url = httpsUrl(discoveryUrl, 'the discovery URL');
   const document = await getObject(url, get);
   if (document.issuer !== issuer) {
     const fault = `names the issuer ${quote(String(document.issuer))}, not ${quote(issuer)}`;
     throw new IamKubeError('issuer-invalid', `${url.href} ${fault}`);
   }
-  return { jwksUri: httpsUrl(document.jwks_uri, `the jwks_uri of ${url.href}`) };
-}
-
-/** Fetches a JSON Web Key Set. Throws `issuer-unreachable` or `issuer-invalid`. */
-export async function fetchJwks(jwksUri: URL, get: Get): Promise<SigningKey[]> {
+  const jwksUri = httpsUrl(document.jwks_uri, `the jwks_uri of ${url.href}`);
   return parseJwks(await getObject(jwksUri, get), jwksUri.href);
 }
 

@@ -33,7 +33,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
   });
   if (metrics) {
     addExpiryGauge(metrics, () => ({
-      serving: main.certificate,
+      serving: main.certificate(),
       'cluster-client': clusterClient?.certificate,
       'client-ca': clientCas,
     }));
@@ -52,14 +52,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
     await close();
     throw error;
   }
-  return {
-    ...main,
-    get certificate() {
-      return main.certificate;
-    },
-    plainUrls: plain.map((listener) => listener?.url),
-    close,
-  };
+  return { ...main, plainUrls: plain.map((listener) => listener?.url), close };
 }
 
 export function atPath(path: string, handler: Handler, otherwise: Handler): Handler {

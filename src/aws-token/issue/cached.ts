@@ -8,8 +8,9 @@ import { environmentHash, expandPath, sharedFilePaths } from '../../aws/credenti
 import { InputFiles } from '../../aws/credentials/input-files.js';
 import type { AwsSettings } from '../../aws/credentials/settings.js';
 import { homeOf } from '../../core/env.js';
+import { checkClusterId } from '../format.js';
 import type { CacheMode, TokenEntry } from './cache-miss.js';
-import { checkClusterId, type IssuedToken } from './issue.js';
+import type { IssuedToken } from './issue.js';
 
 /** A provider function could not be part of a key. */
 export type CacheableSettings = Omit<AwsSettings, 'credentials'>;

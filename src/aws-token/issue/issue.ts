@@ -3,7 +3,7 @@ import type { LocatedCredentials } from '../../aws/credentials/source.js';
 import { GLOBAL_STS_HOST, GLOBAL_STS_REGION, stsHost } from '../../aws/sts-host.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
-import { isClusterId, TOKEN_LIFETIME_MS } from '../format.js';
+import { checkClusterId, TOKEN_LIFETIME_MS } from '../format.js';
 import { signToken } from './sign.js';
 
 /** Clients drop a token a minute before STS would, as with the tools that we replace. */
@@ -14,12 +14,6 @@ export interface IssuedToken {
   readonly token: string;
   /** In 14 minutes, or when the credentials that signed it expire if that is sooner. */
   readonly expiration: Date;
-}
-
-export function checkClusterId(clusterId: string): void {
-  if (typeof clusterId === 'string' && isClusterId(clusterId)) return;
-  const message = `the cluster ID ${quote(`${clusterId}`)} must be printable ASCII, with no space at either end`;
-  throw new IamKubeError('usage', message);
 }
 
 /** Signs for the real STS host of the region. No endpoint override changes that host. */

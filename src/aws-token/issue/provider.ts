@@ -8,7 +8,8 @@ import type { AwsSettings } from '../../aws/credentials/settings.js';
 import type { Env } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
-import { checkClusterId, halfLifeMs, type IssuedToken, tokenFrom } from './issue.js';
+import { checkClusterId } from '../format.js';
+import { halfLifeMs, type IssuedToken, tokenFrom } from './issue.js';
 
 /** A token with less life than this might die on its way to the API server. */
 const MIN_REMAINING_MS = 10_000;

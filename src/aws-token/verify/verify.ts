@@ -1,11 +1,12 @@
 // Trust: only STS can say who signed a token. Its answer is cached under a hash of the whole
 // token and the cluster ID, never past the token's own life, and never when STS was at fault.
+
 import { PARTITIONS, partitionById } from '../../aws/partitions.js';
 import type { Env } from '../../core/env.js';
 import { IamKubeError } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { type CacheableVerdict, TokenCache } from '../../core/token-cache.js';
-import { isClusterId } from '../format.js';
+import { checkClusterId } from '../format.js';
 import { checkToken, parseToken } from './parse.js';
 import { StsCaller, type StsCallerOptions } from './sts-caller.js';
 import type { Verification } from './sts-reply.js';
@@ -67,9 +68,7 @@ export function createTokenVerifier(options: TokenVerifierOptions): TokenVerifie
 }
 
 function checkOptions(clusterId: string, partition: string, cacheTtlMs: number): void {
-  if (!isClusterId(clusterId ?? '')) {
-    throw new IamKubeError('usage', 'the cluster ID must be printable ASCII, and not empty');
-  }
+  checkClusterId(clusterId);
   if (!partitionById(partition)) {
     const known = PARTITIONS.map(({ id }) => id).join(', ');
     throw new IamKubeError('usage', `unknown partition ${quote(partition)}; choose from ${known}`);

@@ -1,9 +1,9 @@
 // The flags of amazon-eks-pod-identity-webhook, with its names and defaults, and a few more.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_SETTINGS, MAX_EXPIRATION_SECONDS } from '../../workload/irsa/settings.js';
+import { cipherSuites } from '../cipher-flag.js';
 import { booleanFlag, duration, durationFlag, integer, list, port } from '../flags.js';
 import { addLogFlags, type LogFlags } from '../log-flags.js';
-import { cipherSuites } from '../serving-flags.js';
 
 const NAME = 'pod-identity-webhook';
 const MIN_LIFETIME_MS = 10_000;

@@ -15,7 +15,7 @@ test('reports the first expiry of the chain that is served now', async () => {
   const listener = await listen({ address: '127.0.0.1', port: 0, keyPair, handler() {}, logger });
   onTestFinished(() => listener.close(0));
   const metrics = new Metrics({ states: [] });
-  addExpiryGauge(metrics, () => ({ serving: listener.certificate, absent: undefined }));
+  addExpiryGauge(metrics, () => ({ serving: listener.certificate(), absent: undefined }));
   const series = async () => (await metrics.registry.getMetricsAsJSON()).at(-1).values;
 
   expect(await series()).toEqual([{ labels: { kind: 'serving' }, value: endOf(keyPair) }]);

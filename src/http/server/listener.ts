@@ -48,7 +48,7 @@ export interface Listener {
   readonly port: number;
   readonly url: string;
   /** The PEM that new connections are served, if they use TLS. */
-  readonly certificate: string | undefined;
+  certificate(): string | undefined;
   /** Changes the certificate, or other TLS settings, for new connections. */
   updateTls(options: TlsOptions): void;
   /** Stops accepting, lets requests finish, and cuts what is left after `drainMs`. */
@@ -71,8 +71,9 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
     keepAlive: true,
     keepAliveInitialDelay: 60_000,
   };
-  // The standalone executable runs the sandbox on Bun, which cannot hand a TLS socket to HTTP/2.
-  const { http2 = !process.versions.bun } = options;
+  // The standalone executable runs the sandbox on Bun, whose server cannot be handed a socket.
+  const isNode = !process.versions.bun;
+  const { http2 = isNode } = options;
   const ALPNProtocols = http2 ? ['h2', 'http/1.1'] : ['http/1.1'];
   const secure = keyPair
     ? https.createServer({ ...limits, ...tls, ALPNProtocols, handshakeTimeout: SLOW_CLIENT_MS })
@@ -83,7 +84,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   const allowance = new Allowance(allowanceBytes, logger);
   serveHttp1(server, handler, allowance, options.onUpgrade);
   const sessions = secure ? serveHttp2(secure, handler, allowance, options.maxStreams) : [];
-  if (secure) startTlsOnFirstBytes(secure);
+  if (secure && isNode) startTlsOnFirstBytes(secure);
   server.on('connection', (socket: Socket) => allowance.accept(socket));
 
   function updateTls(update: TlsOptions): void {
@@ -104,9 +105,7 @@ export async function listen(options: ListenerOptions): Promise<Listener> {
   return {
     port,
     url: `${secure ? 'https' : 'http'}://${isIPv6(address) ? `[${address}]` : address}:${port}`,
-    get certificate() {
-      return tls.cert?.toString();
-    },
+    certificate: () => tls.cert?.toString(),
     updateTls,
     async close(drainMs = DEFAULT_DRAIN_MS) {
       if (watched) sources.stop(watched);

@@ -40,7 +40,7 @@ export function followModeFile(path: string, options: ModeFileOptions): SourceSt
       if (isEdit) reportArrival(options, 'ModeFile', lastUpdatedDateTime);
       return modes;
     },
-    whileBroken(current, text = '') {
+    whileBroken(current, text) {
       observer?.onSourceFault?.('ModeFile', 'broken');
       const named = modesNamedIn(text);
       // If the file names no backend, the configured ones count. None is ever switched back on.

@@ -6,7 +6,7 @@ import { providerName, type WebIdentity } from '../../aws/trust-policy/web-ident
 import { messageOf } from '../../core/error.js';
 import { quote } from '../../core/quote.js';
 import { httpsGetter } from '../../http/client/get.js';
-import { discover, fetchJwks } from '../../pki/issuer.js';
+import { fetchIssuerKeys } from '../../pki/issuer.js';
 import type { SigningKey } from '../../pki/signing-keys.js';
 import type { Provider } from './account.js';
 import { AwsError } from './protocol.js';
@@ -73,7 +73,7 @@ function decode(token: string): { kid: unknown; claims: Claims } {
 async function keysOf(provider: Provider, issuer: string): Promise<SigningKey[]> {
   const get = httpsGetter({ env: {}, tls: { ca: provider.certificateAuthority } });
   try {
-    return await fetchJwks((await discover(issuer, get)).jwksUri, get);
+    return await fetchIssuerKeys(issuer, get);
   } catch (error) {
     const message = /certificate/i.test(messageOf(error))
       ? "OpenIDConnect provider's HTTPS certificate doesn't match configured thumbprint"

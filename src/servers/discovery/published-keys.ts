@@ -23,7 +23,7 @@ export function followKeyFile(
   return sources.followText<ServiceAccountKey[]>('signing-keys', path, {
     maxBytes: MAX_KEY_FILE_BYTES,
     parse: (text) => parseServiceAccountKeys(text, path),
-    whileBroken: (current, text = '') => retainKeys(current, text),
+    whileBroken: retainKeys,
     onChange,
   });
 }

@@ -56,7 +56,7 @@ export function followAgentAccounts(
   return sources.followText<ReadonlySet<string>>('container-credentials', path, {
     maxBytes: MAX_FILE_BYTES,
     parse: (text) => parseAgentAccounts(text, path),
-    whileBroken(current, text = '') {
+    whileBroken(current, text) {
       const named = identitiesIn(text);
       return new Set([...current].filter((account) => named.has(account)));
     },

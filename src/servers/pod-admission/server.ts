@@ -100,7 +100,7 @@ async function assemble(
     await serve({ address, port, keyPair, tls, handler, plainPorts, metrics, sources, logger }),
   );
   if (pair instanceof CertificateKeeper) pair.follow(server.updateTls);
-  addWebhookGauges(metrics, accounts, configMap, () => server.certificate ?? '');
+  addWebhookGauges(metrics, accounts, configMap, () => server.certificate() ?? '');
   return {
     url: server.url,
     metricsUrl: server.plainUrls[0],

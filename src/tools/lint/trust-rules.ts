@@ -121,11 +121,10 @@ function narrowing(
     const conditions = source.Condition as Record<string, JsonObject> | undefined;
     const Condition = { ...conditions, StringEquals: { ...conditions?.StringEquals, ...pin } };
     const narrowed = { ...source, Principal: { [type]: name }, Condition };
+    const { service, federated } = statement.principals;
     const others = Object.entries({
       ...(source.Principal as JsonObject),
-      [type]: statement.principals[type === 'Service' ? 'service' : 'federated'].filter(
-        (it) => it !== name,
-      ),
+      [type]: (type === 'Service' ? service : federated).filter((it) => it !== name),
     }).filter(([, names]) => [names].flat().length > 0);
     if (others.length === 0) return [narrowed];
     // A Sid must be unique.

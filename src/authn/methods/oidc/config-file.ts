@@ -25,7 +25,7 @@ export function followConfigFile(
       const message = `${path}: has "anonymous", so --anonymous-auth may not be set`;
       throw new IamKubeError('usage', message);
     },
-    retain: stillNamed,
+    whileBroken: stillNamed,
     onChange: use,
   });
 }

@@ -3,9 +3,8 @@
 
 import { denied, type Refusal } from '../../../core/verdict.js';
 import { httpsGetter } from '../../../http/client/get.js';
-import { discover, fetchJwks } from '../../../pki/issuer.js';
+import { fetchIssuerKeys } from '../../../pki/issuer.js';
 import { followingRedirects } from '../../../pki/redirects.js';
-import type { SigningKey } from '../../../pki/signing-keys.js';
 import { type Jwt, stringsOf } from '../../jwt/parse.js';
 import { RemoteKeys } from '../../jwt/remote-keys.js';
 import { type KeySource, verifySignature } from '../../jwt/signature.js';
@@ -17,9 +16,7 @@ import type { IssuerAddress, IssuerRules } from './rules.js';
 /** Discovery is repeated with each fetch, so that an issuer may move its keys. */
 export function issuerKeys({ url, discoveryUrl, ca }: IssuerAddress, runtime: Runtime): RemoteKeys {
   const get = followingRedirects(httpsGetter({ env: runtime.env, tls: { ca } }));
-  const load = async (): Promise<SigningKey[]> =>
-    fetchJwks((await discover(url, get, discoveryUrl)).jwksUri, get);
-  return new RemoteKeys(url, load, runtime);
+  return new RemoteKeys(url, () => fetchIssuerKeys(url, get, discoveryUrl), runtime);
 }
 
 /** Checks the signature, audience and times. Resolves to undefined only if all are good. */

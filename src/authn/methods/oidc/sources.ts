@@ -57,8 +57,8 @@ export async function followOidcSources(
   const { caFile } = oidc;
   if (caFile) {
     followGrants('oidc-ca-file', caFile, runtime, {
-      parse: (text, warn) => parseCertificates(text, caFile, warn),
-      retain: retainCertificates,
+      parse: (text) => parseCertificates(text, caFile, runtime.warnOfPemBlock),
+      whileBroken: retainCertificates,
       onChange(cas) {
         // Given an empty `ca`, Node would trust its own roots.
         const address = { ...rules.address, ca: cas.join('') };

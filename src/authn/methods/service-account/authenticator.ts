@@ -60,8 +60,8 @@ export function serviceAccountAuthenticator(
 function fileKeys(paths: readonly string[], runtime: Runtime): KeySource {
   const files = paths.map((path) =>
     followGrants<SigningKey[]>('service-account-key-file', path, runtime, {
-      parse: (text, warn) => parseServiceAccountKeys(text, path, warn),
-      retain: retainKeys,
+      parse: (text) => parseServiceAccountKeys(text, path, runtime.warnOfPemBlock),
+      whileBroken: retainKeys,
     }),
   );
   return {

@@ -12,7 +12,7 @@ export function tokenFileAuthenticator(path: string, runtime: Runtime): TokenAut
   let logged: Rows | undefined;
   const rows = followGrants(name, path, runtime, {
     parse: (text) => parseTokenFile(text, path, runtime.logger),
-    retain: retainRows,
+    whileBroken: retainRows,
     onChange(next) {
       if (logged) logChanges(runtime.logger, path, [logged, next], { describe: describeRow });
       logged = next;

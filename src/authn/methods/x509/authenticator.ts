@@ -15,8 +15,8 @@ export interface CertificateAuthenticator {
 export function certificateAuthenticator(path: string, runtime: Runtime): CertificateAuthenticator {
   const listeners: ((ca: string) => void)[] = [];
   const verifier = followGrants<CertificateVerifier>('client-ca-file', path, runtime, {
-    parse: (text, warn) => new CertificateVerifier(parseCertificates(text, path, warn)),
-    retain: ({ trusted }, text) => new CertificateVerifier(retainCertificates(trusted, text)),
+    parse: (text) => new CertificateVerifier(parseCertificates(text, path, runtime.warnOfPemBlock)),
+    whileBroken: ({ trusted }, text) => new CertificateVerifier(retainCertificates(trusted, text)),
     onChange({ trusted }) {
       for (const use of listeners) use(trusted.join(''));
     },

@@ -7,10 +7,11 @@ import { FILE_VARIABLES } from '../../../aws/credentials/environment.js';
 import type { AwsContext } from '../../../aws/credentials/resolve.js';
 import { shellAssignments } from '../../../aws/credentials/shell-words.js';
 import { describeCluster, type EksCluster } from '../../../aws/eks.js';
+import { IamKubeError } from '../../../core/error.js';
 import { quote } from '../../../core/quote.js';
 import type { KubeContext } from '../../../kube/kubeconfig/load.js';
 import { isMarked } from '../../update-kubeconfig/fleet/marks.js';
-import { failed, reasonOf, type Step } from '../step.js';
+import { failed, type Step } from '../step.js';
 import { commandLine, type FlagValues, flagsOf } from '../words.js';
 import type { SignInOptions } from './options.js';
 
@@ -27,10 +28,13 @@ export async function explainOutdatedCluster(
   const { name, region, account } = eksHintOf(context) ?? {};
   const isUntrusted = failure.code === 'cluster-untrusted';
   if (!aws || !name || !(isUntrusted || failure.code === 'kube-unreachable')) return undefined;
-  const ask = async (): Promise<EksCluster> =>
-    describeCluster(name, clientConfig(aws, 'eks', region));
-  const found = await progress('Asking EKS', ask()).catch(reasonOf);
-  if ('code' in found) return undefined;
+  let found: EksCluster;
+  try {
+    found = await progress('Asking EKS', describeCluster(name, clientConfig(aws, 'eks', region)));
+  } catch (error) {
+    if (error instanceof IamKubeError) return undefined;
+    throw error;
+  }
   // Accounts often share cluster names, and these credentials may be of another account.
   if (parseArn(found.arn)?.account !== account || !found.certificateAuthorityData) return undefined;
 

@@ -14,7 +14,7 @@ import type { Parts } from '../../../core/parts.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { apiPath } from '../../../kube/path.js';
 import type { ConfigMap } from '../../../kube/types.js';
-import { discover, fetchJwks, type Get } from '../../../pki/issuer.js';
+import { fetchIssuerKeys, type Get } from '../../../pki/issuer.js';
 import { loadDocuments } from '../../../workload/irsa/discovery/sources.js';
 import { admitTrialPod, controllerOf, podsOf, podsPath } from '../../../workload/live-pods.js';
 import { serviceAccountPath } from '../../../workload/setup/service-account.js';
@@ -47,7 +47,7 @@ export function liveCluster(kube: KubeClient, get: Get): ClusterEvidence {
       return documents['keys.json'].keys.map(({ kid }) => `${kid}`);
     },
     async publishedKeyIds(issuer) {
-      const keys = await fetchJwks((await discover(issuer, get)).jwksUri, get);
+      const keys = await fetchIssuerKeys(issuer, get);
       return keys.flatMap(({ kid }) => kid ?? []);
     },
   };
