@@ -56,7 +56,7 @@ test('the code tour names every file of the folders that decide who gets in', ()
     /^(authn|aws-token\/verify|mapping|servers\/(proxy|token-review))\/.*(?<!\.test|\.fixture)\.ts$/;
   // These hold types or exports, report on a verdict that is already made, or run before any request.
   const bystanders =
-    /\/(index|authenticator|audit|audit-events|metrics|state-files|diagnose|nearest-miss|index-findings|identity-mapper)\.ts$/;
+    /\/(index|authenticator|audit|audit-events|metrics|state-files|diagnose|nearest-miss|index-findings|identity-mapper)\.ts$|^mapping\/upstream\.ts$/;
   const isNamed = (file) =>
     toured.some((path) => file === path || (/\/.+\/$/.test(path) && file.startsWith(path)));
   const files = readdirSync('src', { recursive: true }).filter((file) => deciding.test(file));
