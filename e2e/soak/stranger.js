@@ -55,17 +55,29 @@ const FLOODS = {
     return (await Promise.all(faults)).find(Boolean);
   },
 
+  /**
+   * A connection that says nothing is closed after 10 s, so on a slow machine those alone would never
+   * fill the server. Most send one request, and may then idle for two minutes.
+   */
   async idleConnections() {
     const { hostname: host, port } = new URL(url);
-    const sockets = [];
-    while (sockets.length < IDLE_CONNECTIONS) {
-      const batch = Array.from({ length: 20 }, () =>
-        connect({ host, port, secureContext, ALPNProtocols: ['http/1.1'] }),
-      );
-      sockets.push(...batch.map((socket) => socket.on('error', () => {}).resume()));
-      await Promise.allSettled(batch.map((socket) => once(socket, 'secureConnect')));
+    const open = () =>
+      connect({ host, port, secureContext, ALPNProtocols: ['http/1.1'] })
+        .on('error', () => {})
+        .resume();
+    let dropped = 0;
+    for (let opened = 0; opened < IDLE_CONNECTIONS; opened += 20) {
+      const [silent, speaking] = [open(), Array.from({ length: 20 }, open)];
+      for (const socket of speaking) {
+        socket.on('close', () => dropped++).write(`GET ${path} HTTP/1.1\r\nHost: x\r\n\r\n`);
+      }
+      await Promise.allSettled([
+        once(silent, 'secureConnect'),
+        ...speaking.map((socket) => once(socket, 'data')),
+      ]);
     }
     await sleep(FLOOD_MS / 2);
+    return dropped > 0 ? undefined : 'the flood did not fill the server';
   },
 
   /** Four connections, each with a thousand POSTs whose bodies never come. */
@@ -82,6 +94,6 @@ const FLOODS = {
 setTimeout(() => {
   console.log('the flood did not end');
   process.exit();
-}, 60_000);
+}, 100_000);
 console.log((await FLOODS[flood]()) ?? 'ok');
 process.exit();
