@@ -1,18 +1,26 @@
 // Preloaded into a server, to write what it holds to SOAK_SAMPLES once a second.
 const { appendFileSync, readdirSync } = require('node:fs');
-const { getHeapSpaceStatistics, getHeapStatistics } = require('node:v8');
+const { getHeapSpaceStatistics } = require('node:v8');
 
 const MB = 2 ** 20;
+/** About as often as V8 collects by itself under this load, so that the peak stays what it would be. */
+const COLLECT_EVERY_SECONDS = 20;
 
-setInterval(() => {
+/** Garbage, and the young generation's size, each move by 30 MB with the load. Neither is a leak. */
+function memoryWithoutGarbage() {
+  globalThis.gc();
+  const { rss, heapUsed } = process.memoryUsage();
   const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');
+  return { residentMb: (rss - young.physical_space_size) / MB, heapMb: heapUsed / MB };
+}
+
+let seconds = 0;
+setInterval(() => {
   const sample = {
     atMs: Date.now(),
     peakMb: process.resourceUsage().maxRSS / 1024,
-    // V8 grows and shrinks the young generation by 30 MB or more with the load, and no leak stays in it.
-    residentMb: (process.memoryUsage.rss() - young.physical_space_size) / MB,
-    heapMb: (getHeapStatistics().used_heap_size - young.space_used_size) / MB,
     descriptors: readdirSync('/proc/self/fd').length,
+    ...(++seconds % COLLECT_EVERY_SECONDS === 0 && memoryWithoutGarbage()),
   };
   appendFileSync(process.env.SOAK_SAMPLES, `${JSON.stringify(sample)}\n`);
 }, 1000).unref();

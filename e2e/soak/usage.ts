@@ -5,16 +5,19 @@ export function usageOf(file) {
   const samples = readFileSync(file, 'utf8').trim().split('\n').map(JSON.parse);
   const [fromMs, untilMs] = [samples[0].atMs, samples.at(-1).atMs + 1];
 
-  /** A leak shows in the calm between floods, and in what is left after a full collection. */
+  /** A leak shows in the calm between floods, so this takes the lower quartile. */
   function calmOf(quarter) {
     const part = samples.filter(
       ({ atMs }) => Math.floor((4 * (atMs - fromMs)) / (untilMs - fromMs)) === quarter,
     );
-    const sorted = (name) => part.map((sample) => sample[name]).sort((a, b) => a - b);
+    function calm(name) {
+      const values = part.flatMap((sample) => sample[name] ?? []).sort((a, b) => a - b);
+      return Math.round(10 * values[values.length >> 2]) / 10;
+    }
     return {
-      residentMb: Math.round(sorted('residentMb')[part.length >> 2]),
-      heapMb: Math.round(10 * sorted('heapMb')[0]) / 10,
-      descriptors: sorted('descriptors')[part.length >> 2],
+      residentMb: calm('residentMb'),
+      heapMb: calm('heapMb'),
+      descriptors: calm('descriptors'),
     };
   }
   // The first quarter is left for caches to fill.

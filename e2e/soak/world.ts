@@ -192,10 +192,13 @@ async function startReplica(name, command, ca) {
     200;
   const samples = scratchFile('samples', '');
   const child = await new Child(
-    [process.execPath, CLI, ...command(port, probePort)],
+    [process.execPath, '--expose-gc', CLI, ...command(port, probePort)],
     scratchEnv({
       NODE_OPTIONS: `${asInContainer(CHART_LIMITS_MIB[name])} --require=${SAMPLER}`,
       SOAK_SAMPLES: samples,
+      // glibc then writes to all that it hands out, so it is all resident at once. Otherwise each flood
+      // touches a few more pages of the same free blocks, which looks like growth.
+      MALLOC_PERTURB_: '165',
     }),
     isReady,
   ).start();
