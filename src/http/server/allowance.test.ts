@@ -190,3 +190,17 @@ test('stalled HTTP/2 POSTs give way to a newcomer, and cannot push it out', asyn
   expect((await call('HTTP/2', '/')).body).toBe('ok');
   expect(newcomer.destroyed).toBe(false);
 });
+
+test('stalled requests push out each other, and not a caller who has only just connected', async () => {
+  const { url, port } = await start(3 * CONNECTION_BYTES + 2048 * KIB);
+  const newcomer = await idle(port);
+  const stall = (session) =>
+    Array.from({ length: 10 }, () =>
+      outcomeOf(session.request({ ':path': '/stall', ':method': 'POST' }).on('error', () => {})),
+    );
+  const first = sessionTo(url);
+  expect(await Promise.all(stall(first))).toEqual(Array(10).fill(200));
+  expect(await Promise.all(stall(sessionTo(url)))).toEqual(Array(10).fill(200));
+  await eventually(() => expect(first.destroyed).toBe(true));
+  expect(newcomer.destroyed).toBe(false);
+});

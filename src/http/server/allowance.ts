@@ -19,6 +19,9 @@ const FIELD_BYTES = 160;
 const BODY_WINDOW_BYTES = 64 * KIB;
 /** Room for 20,000 connections, which is the most that a listener takes. */
 const MAX_BYTES = 20_000 * CONNECTION_BYTES;
+/** A caller who is signing in needs no more than this of time, and of memory. */
+const SIGN_IN_MS = 3000;
+const SIGN_IN_BYTES = 2 * CONNECTION_BYTES;
 const WARN_EVERY_MS = 10_000;
 
 /** A share of the container's memory limit, or failing that of the machine's memory. */
@@ -38,6 +41,7 @@ export function bodyBytes({ headers }: Request): number {
 
 interface Connection {
   readonly socket: Socket;
+  readonly acceptedAtMs: number;
   /** What it and its requests are charged. Zero once it has closed. */
   bytes: number;
   /** Its listener's connections that have never authenticated. */
@@ -76,7 +80,12 @@ export class Allowance {
   /** Charges a new TCP connection until it closes, or closes it if there is no room. */
   accept(socket: Socket): void {
     const address = addressOf(socket);
-    const connection = { socket, bytes: 0, unauthenticated: this.#unauthenticated };
+    const connection = {
+      socket,
+      acceptedAtMs: performance.now(),
+      bytes: 0,
+      unauthenticated: this.#unauthenticated,
+    };
     // A socket that has already been reset has no address.
     if (!socket.remotePort || !this.#charge(connection, CONNECTION_BYTES))
       return void socket.destroy();
@@ -120,17 +129,32 @@ export class Allowance {
     for (const connection of this.#byAddress.values()) this.#drop(connection);
   }
 
-  /** A connection that has not authenticated can push out only those that are older than itself. */
   #charge(connection: Connection, bytes: number): boolean {
     while (this.#held + bytes > this.#total) {
       this.#warn();
-      const [oldest] = this.#unauthenticated;
-      if (!oldest || oldest === connection) return false;
-      this.#drop(oldest);
+      const victim = this.#victimFor(connection);
+      if (!victim) return false;
+      this.#drop(victim);
     }
     connection.bytes += bytes;
     this.#held += bytes;
     return true;
+  }
+
+  /**
+   * The oldest connection that has never authenticated. One such connection can push out only older
+   * ones. Requests are far cheaper to send than handshakes, so it cannot use a pile of them to push
+   * out a caller who is still signing in.
+   */
+  #victimFor(connection: Connection): Connection | undefined {
+    const isPiling = connection.bytes > SIGN_IN_BYTES && this.#unauthenticated.has(connection);
+    const newSinceMs = performance.now() - SIGN_IN_MS;
+    for (const other of this.#unauthenticated) {
+      if (other === connection) break;
+      const isSigningIn = other.acceptedAtMs > newSinceMs && other.bytes <= SIGN_IN_BYTES;
+      if (!(isPiling && isSigningIn)) return other;
+    }
+    return undefined;
   }
 
   #drop(connection: Connection): void {
