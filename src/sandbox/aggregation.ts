@@ -39,7 +39,7 @@ export async function aggregateClusterRoles(client: KubeClient): Promise<{ close
     }
     await sleep(25);
   }
-  return informer;
+  return { close: () => informer.close() };
 }
 
 /** The roles whose rules must change, with their new rules. */
