@@ -9,6 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
 export const CLI = fileURLToPath(new URL('../../dist/cli/iamkube.cjs', import.meta.url));
+const PRINT_PEAK = fileURLToPath(new URL('print-peak.cjs', import.meta.url));
 
 const root = mkdtempSync(join(tmpdir(), 'iamkube-bench-'));
 const children = new Set();
@@ -98,8 +99,7 @@ function accepts(port) {
 
 /** Runs iamkube once. It is asynchronous, so that a sandbox in this process can answer it. */
 export async function timeCommand(args, env = scratchEnv()) {
-  const onExit = "process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
-  const command = [`--import=data:text/javascript,${onExit}`, CLI, ...args];
+  const command = [`--require=${PRINT_PEAK}`, CLI, ...args];
   const start = performance.now();
   const options = { env, maxBuffer: 2 ** 28 };
   const { stdout, stderr } = await promisify(execFile)(process.execPath, command, options);
