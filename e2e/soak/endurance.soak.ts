@@ -129,7 +129,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
     for (const { name, peakMb } of usage) expect(peakMb, name).toBeLessThan(CHART_LIMITS_MIB[name]);
     for (const { name, early, late } of MINUTES >= 10 ? usage : []) {
       expect(late.residentMb, name).toBeLessThanOrEqual(early.residentMb * 1.1);
-      expect(late.heapMb, name).toBeLessThanOrEqual(early.heapMb * 1.1);
+      expect(late.liveMb, name).toBeLessThanOrEqual(early.liveMb * 1.1);
       expect(late.descriptors, name).toBeLessThanOrEqual(early.descriptors + 10);
     }
   });

@@ -9,9 +9,13 @@ const COLLECT_EVERY_SECONDS = 20;
 /** Garbage, and the young generation's size, each move by 30 MB with the load. Neither is a leak. */
 function memoryWithoutGarbage() {
   globalThis.gc();
-  const { rss, heapUsed } = process.memoryUsage();
+  const { rss, heapUsed, external } = process.memoryUsage();
   const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');
-  return { residentMb: (rss - young.physical_space_size) / MB, heapMb: heapUsed / MB };
+  return {
+    residentMb: (rss - young.physical_space_size) / MB,
+    // Leaked buffers would fill the space that a flood left free, and not show as resident growth.
+    liveMb: (heapUsed + external) / MB,
+  };
 }
 
 let seconds = 0;

@@ -16,7 +16,7 @@ export function usageOf(file) {
     }
     return {
       residentMb: calm('residentMb'),
-      heapMb: calm('heapMb'),
+      liveMb: calm('liveMb'),
       descriptors: calm('descriptors'),
     };
   }
