@@ -9,7 +9,7 @@ import { SETTLE_MS } from './timeline.js';
 import { usageOf } from './usage.js';
 import { CHART_LIMITS_MIB, startWorld } from './world.js';
 
-/** Growth is not judged on a shorter run, whose first quarter does not hold every kind of flood. */
+/** Growth is not judged on a shorter run, which leaves too little time after the warm-up. */
 const FULL_MINUTES = 20;
 const MINUTES = Math.min(Number(process.env.SOAK_MINUTES ?? FULL_MINUTES), 120);
 const REQUESTS_PER_SECOND = 200;
@@ -46,6 +46,7 @@ async function sendLoad(world, oracle, isOver) {
   await Promise.all(inFlight);
 }
 
+/** Resolves to when the warm-up ended: each flood had run once, and grown the servers as it will. */
 async function disturb(world, oracle, isOver) {
   const { cluster, issuer, sts, replicas, truth } = world;
   const clusterIsReady = () =>
@@ -70,8 +71,10 @@ async function disturb(world, oracle, isOver) {
   ];
   const inputs = Object.keys(truth);
   const floods = floodsOf(world);
+  let warmAtMs;
 
   for (let round = 0; !isOver(); round++) {
+    if (round === floods.length) warmAtMs = Date.now();
     // A bad edit must take access away during a flood too. It is mended before any replica restarts.
     const broken = await world.breakSource(round);
     await Promise.all([oracle.flood(...floods[round % floods.length]), sleep(SETTLE_MS + 3000)]);
@@ -86,6 +89,7 @@ async function disturb(world, oracle, isOver) {
     );
     await sleep(SETTLE_MS + 3000);
   }
+  return warmAtMs;
 }
 
 describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
@@ -97,7 +101,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
     const oracle = new Oracle();
     const endsAt = Date.now() + MINUTES * 60_000;
     let over = false;
-    await Promise.all([
+    const [, warmAtMs] = await Promise.all([
       sendLoad(world, oracle, () => over),
       disturb(world, oracle, () => Date.now() > endsAt).finally(() => {
         over = true;
@@ -106,7 +110,7 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
     // The first replica of each server takes the floods, and is never killed.
     const usage = Object.entries(world.replicas).map(([name, [{ samples }]]) => ({
       name,
-      ...usageOf(samples),
+      ...usageOf(samples, warmAtMs),
     }));
     console.log(
       JSON.stringify(

@@ -1,14 +1,15 @@
 // What a server held early and late in the soak, from the samples of sampler.cjs.
 import { readFileSync } from 'node:fs';
 
-export function usageOf(file) {
+/** Compares the first and last third of the time since `fromMs`. The peak is that of the whole run. */
+export function usageOf(file, fromMs) {
   const samples = readFileSync(file, 'utf8').trim().split('\n').map(JSON.parse);
-  const [fromMs, untilMs] = [samples[0].atMs, samples.at(-1).atMs + 1];
+  const untilMs = samples.at(-1).atMs + 1;
 
   /** A leak shows in the calm between floods, so this takes the lower quartile. */
-  function calmOf(quarter) {
+  function calmOf(third) {
     const part = samples.filter(
-      ({ atMs }) => Math.floor((4 * (atMs - fromMs)) / (untilMs - fromMs)) === quarter,
+      ({ atMs }) => Math.floor((3 * (atMs - fromMs)) / (untilMs - fromMs)) === third,
     );
     function calm(name) {
       const values = part.flatMap((sample) => sample[name] ?? []).sort((a, b) => a - b);
@@ -20,6 +21,5 @@ export function usageOf(file) {
       descriptors: calm('descriptors'),
     };
   }
-  // The first quarter is left for caches to fill.
-  return { peakMb: Math.round(samples.at(-1).peakMb), early: calmOf(1), late: calmOf(3) };
+  return { peakMb: Math.round(samples.at(-1).peakMb), early: calmOf(0), late: calmOf(2) };
 }
