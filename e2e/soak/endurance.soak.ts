@@ -1,4 +1,4 @@
-// `npm run soak`. SOAK_MINUTES sets its length.
+// `npm run soak`. SOAK_MINUTES shortens it; memory is judged only on a run of ten minutes or more.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { describeWith } from '../support/programs.js';
@@ -9,9 +9,7 @@ import { SETTLE_MS } from './timeline.js';
 import { usageOf } from './usage.js';
 import { CHART_LIMITS_MIB, startWorld } from './world.js';
 
-/** Growth is not judged on a shorter run, which leaves too little time after the warm-up. */
-const FULL_MINUTES = 20;
-const MINUTES = Math.min(Number(process.env.SOAK_MINUTES ?? FULL_MINUTES), 120);
+const MINUTES = Math.min(Number(process.env.SOAK_MINUTES ?? 20), 120);
 const REQUESTS_PER_SECOND = 200;
 const MAX_IN_FLIGHT = 2000;
 const DOWN_MS = 6000;
@@ -46,7 +44,7 @@ async function sendLoad(world, oracle, isOver) {
   await Promise.all(inFlight);
 }
 
-/** Resolves to when the warm-up ended: each flood had run once, and grown the servers as it will. */
+/** Resolves to when the warm-up ended, which is once each flood has run. */
 async function disturb(world, oracle, isOver) {
   const { cluster, issuer, sts, replicas, truth } = world;
   const clusterIsReady = () =>
@@ -133,8 +131,9 @@ describeWith(['etcd', 'kubernetes-1.34'], 'endurance', (programs) => {
       expect(granted, name).toBeGreaterThan(100);
     }
     for (const { name, peakMb } of usage) expect(peakMb, name).toBeLessThan(CHART_LIMITS_MIB[name]);
-    for (const { name, early, late } of MINUTES >= FULL_MINUTES ? usage : []) {
+    for (const { name, early, late } of MINUTES >= 10 ? usage : []) {
       expect(late.residentMb, name).toBeLessThanOrEqual(early.residentMb * 1.1);
+      expect(late.heapMb, name).toBeLessThanOrEqual(early.heapMb * 1.1);
       expect(late.liveMb, name).toBeLessThanOrEqual(early.liveMb * 1.1);
       expect(late.descriptors, name).toBeLessThanOrEqual(early.descriptors + 10);
     }

@@ -13,6 +13,7 @@ function memoryWithoutGarbage() {
   const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');
   return {
     residentMb: (rss - young.physical_space_size) / MB,
+    heapMb: heapUsed / MB,
     // Leaked buffers would fill the space that a flood left free, and not show as resident growth.
     liveMb: (heapUsed + external) / MB,
   };

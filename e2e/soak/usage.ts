@@ -17,6 +17,7 @@ export function usageOf(file, fromMs) {
     }
     return {
       residentMb: calm('residentMb'),
+      heapMb: calm('heapMb'),
       liveMb: calm('liveMb'),
       descriptors: calm('descriptors'),
     };
