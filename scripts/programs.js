@@ -65,7 +65,7 @@ export const toolsets = {
     programs: ['qemu-aarch64', 'unzip'],
     systemPackage: true,
   },
-  wine: { packages: ['wine', 'wine64'], programs: ['wine'], systemPackage: true },
+  wine: { packages: ['wine', 'wine64'], programs: ['wine', 'wineserver'], systemPackage: true },
   buildah: {
     packages: ['buildah', 'bubblewrap'],
     programs: ['buildah', 'bwrap'],

@@ -6,7 +6,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, writeFileSync } from 'nod
 import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { CLI } from '../../test-support/run.js';
+import { CLI, run } from '../../test-support/run.js';
 import { scratchDir, scratchEnv, scratchFile } from '../../test-support/scratch.js';
 
 /** A path of this machine, as a Windows program names it. */
@@ -66,6 +66,8 @@ export async function startWine(programs) {
     async close() {
       await start(['wineboot', '--kill', '--shutdown']).ended;
       await waiting.ended;
+      // Wine's server outlives the last program, and saves the registry into the prefix as it ends.
+      expect(await run(programs.wineserver, ['--wait'], { env: base })).toMatchObject({ code: 0 });
     },
   };
 }
