@@ -47,6 +47,14 @@ test('a client that broke the protocol and left does not hold its reply open', a
   await eventually(() => expect(seen.closed).toBe(true));
 });
 
+test('a client may send 1 MiB on a connection before the server has read any of it', async () => {
+  const { url } = await start((response) => response.end());
+  const session = http2.connect(url, { ca: keyPair.cert });
+  onTestFinished(() => session.destroy());
+  await once(session.request({ ':path': '/' }).resume(), 'end');
+  expect(session.state.remoteWindowSize).toBe(1024 * 1024);
+});
+
 test('a quiet watch outlasts the idle limit for as long as its client answers', async () => {
   const { url, seen } = await start((response) => response.write('begun'));
   const session = http2.connect(url, { ca: keyPair.cert });

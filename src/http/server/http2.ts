@@ -7,6 +7,12 @@ import type { Handler } from './http.js';
 import { IDLE_MS, MAX_HEADER_BYTES, MAX_HEADER_FIELDS, SLOW_CLIENT_MS } from './limits.js';
 
 /**
+ * What a client may send on all streams before we have read it, as in Go. The default of 64 KiB is
+ * about twenty token reviews, so a busy server would leave the rest waiting in the client, unseen.
+ */
+const CONNECTION_WINDOW_BYTES = 1024 * 1024;
+
+/**
  * Hands connections that chose h2 to an HTTP/2 server. Node's own `allowHTTP1` would do the
  * reverse, but leaves HTTP/1.1 without its limits on slow clients and its idle tracking.
  */
@@ -31,6 +37,7 @@ export function serveHttp2(
     },
   );
   h2.on('session', (session) => {
+    session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
     sessions.add(session);
     allowance.attach(session, session.socket);
     // A client that has finished its preface acknowledges our settings.
