@@ -44,6 +44,21 @@ test('serves a bounded queue in order, ahead of newcomers', async () => {
   expect([...running.keys()]).toEqual([...'abcd']);
 });
 
+test('a raised limit starts waiters at once, and a lowered one lets running calls end', async () => {
+  const { limiter, running, begin } = callsOf({ maxInFlight: 1, maxQueued: 3 });
+  for (const name of 'abcd') void begin(name);
+  limiter.adjust(1);
+  await settle();
+  expect([...running.keys()]).toEqual([...'ab']);
+  limiter.adjust(-1);
+  running.get('a').end();
+  await settle();
+  expect([...running.keys()]).toEqual([...'ab']);
+  running.get('b').end();
+  await settle();
+  expect([...running.keys()]).toEqual([...'abc']);
+});
+
 test('counts weights, and refuses a call that could never fit', async () => {
   const { running, begin } = callsOf({ maxInFlight: 10, maxQueued: 6 });
   await expect(begin('huge', 11)).rejects.toMatchObject(overloaded);

@@ -32,6 +32,7 @@ interface Waiter {
 export class Limiter {
   readonly #options: LimiterOptions;
   readonly #queue: Waiter[] = [];
+  #maxInFlight: number;
   #inFlight = 0;
   #queued = 0;
   /** When the calls started so far will have been paid for at the steady rate. */
@@ -39,12 +40,19 @@ export class Limiter {
 
   constructor(options: LimiterOptions) {
     this.#options = options;
+    this.#maxInFlight = options.maxInFlight ?? Infinity;
   }
 
-  /** For a command's own calls, none of which is ever refused. */
+  /** For calls that are bounded elsewhere, such as a command's own. None is refused for lack of room. */
   static queueing(maxInFlight: number): Limiter {
     const overloaded = { code: 'internal', message: 'too many calls are waiting' } as const;
     return new Limiter({ maxInFlight, maxQueued: Infinity, overloaded });
+  }
+
+  /** Raises or lowers `maxInFlight` by `change`. Calls that have started run on. */
+  adjust(change: number): void {
+    this.#maxInFlight += change;
+    this.#startWaiters();
   }
 
   /** Whether a call of this weight would start without waiting. */
@@ -72,8 +80,8 @@ export class Limiter {
   }
 
   #wait({ weight = 1, priority = 0, timeout }: TurnOptions): Promise<Reason | undefined> | Reason {
-    const { maxInFlight = Infinity, maxQueued = 0, overloaded } = this.#options;
-    if (weight > maxInFlight) return overloaded;
+    const { maxQueued = 0, overloaded } = this.#options;
+    if (weight > this.#maxInFlight) return overloaded;
     return new Promise((resolve) => {
       const timer = timeout && setTimeout(() => waiter.wake(timeout.reason), timeout.ms);
       const wake = (refusal?: Reason): void => {
@@ -91,7 +99,7 @@ export class Limiter {
   }
 
   #fits(weight: number): boolean {
-    return this.#inFlight + weight <= (this.#options.maxInFlight ?? Infinity);
+    return this.#inFlight + weight <= this.#maxInFlight;
   }
 
   // A waiter's place is taken for it before it wakes, so that no newcomer overtakes it.

@@ -82,7 +82,8 @@ export class StsCaller {
     this.#connect = async () => {
       const { Origin } = await import('../../http/client/origin.js');
       return new StsHosts(
-        (url) => new Origin(new URL(url), { env, tls, idleMs: IDLE_MS }),
+        (url, onConnectionsChanged) =>
+          new Origin(new URL(url), { env, tls, idleMs: IDLE_MS, onConnectionsChanged }),
         () => this.#queue.newHostLimiter(),
       );
     };

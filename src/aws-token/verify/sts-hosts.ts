@@ -1,5 +1,5 @@
 // Callers choose the STS host, so the hosts that we open and the connections that we keep are bounded.
-import type { Limiter } from '../../core/limiter.js';
+import { Limiter } from '../../core/limiter.js';
 import type { Origin } from '../../http/client/origin.js';
 
 /** Anyone can name a region that does not exist, so such hosts have a bound of their own. */
@@ -8,11 +8,21 @@ const MAX_UNKNOWN_HOSTS = 16;
 const REPLACE_EVERY_MS = 1000;
 /** The unused connections that other hosts may keep while one host opens more. */
 const MAX_SPARE_CONNECTIONS = 256;
+/**
+ * The connections to one host that may be opening at once. Hundreds of TLS handshakes would delay
+ * the replies on open connections, so that those stay busy and still more are opened. A lower bound
+ * would slow the start of a burst when STS is far away.
+ */
+const MAX_OPENING = 32;
+
+type NewOrigin = (url: string, onConnectionsChanged: (change: number) => void) => Origin;
 
 export interface StsHost {
   readonly url: string;
   /** Bounds its calls while it is not answering. */
   readonly limiter: Limiter;
+  /** Has a place for each open connection, and for each that may be opening. */
+  readonly connections: Limiter;
   /** False until its first reply, and again once a whole call has passed with none to any call. */
   isAnswering: boolean;
   replies: number;
@@ -31,11 +41,11 @@ interface Pool {
 export class StsHosts {
   readonly #known = new Map<string, StsHost>();
   readonly #unknown = new Map<string, StsHost>();
-  readonly #newOrigin: (url: string) => Origin;
+  readonly #newOrigin: NewOrigin;
   readonly #newLimiter: () => Limiter;
   #replacedAtMs = Number.NEGATIVE_INFINITY;
 
-  constructor(newOrigin: (url: string) => Origin, newLimiter: () => Limiter) {
+  constructor(newOrigin: NewOrigin, newLimiter: () => Limiter) {
     this.#newOrigin = newOrigin;
     this.#newLimiter = newLimiter;
   }
@@ -44,8 +54,17 @@ export class StsHosts {
   get(url: string, isKnown: boolean): StsHost | undefined {
     const hosts = isKnown ? this.#known : this.#unknown;
     if (!hosts.has(url) && (isKnown || hosts.size < MAX_UNKNOWN_HOSTS || this.#dropNewestIdle())) {
-      const [limiter, pool] = [this.#newLimiter(), this.#newPool(url)];
-      hosts.set(url, { url, limiter, pool, isAnswering: false, replies: 0, pending: 0 });
+      const [limiter, connections] = [this.#newLimiter(), Limiter.queueing(MAX_OPENING)];
+      const pool = this.#newPool(url, connections);
+      hosts.set(url, {
+        url,
+        limiter,
+        connections,
+        pool,
+        isAnswering: false,
+        replies: 0,
+        pending: 0,
+      });
     }
     return hosts.get(url);
   }
@@ -75,8 +94,9 @@ export class StsHosts {
     return [...this.#known.values(), ...this.#unknown.values()];
   }
 
-  #newPool(url: string): Pool {
-    return { origin: this.#newOrigin(url), inUse: 0, size: 0 };
+  #newPool(url: string, connections: Limiter): Pool {
+    const origin = this.#newOrigin(url, (change) => connections.adjust(change));
+    return { origin, inUse: 0, size: 0 };
   }
 
   // A flood that moved from region to region would otherwise leave a full pool behind in each.
@@ -86,7 +106,7 @@ export class StsHosts {
     if (hosts.reduce((sum, host) => sum + spare(host), 0) <= MAX_SPARE_CONNECTIONS) return;
     const widest = hosts.reduce((a, b) => (spare(b) > spare(a) ? b : a));
     widest.pool.origin.retire();
-    widest.pool = this.#newPool(widest.url);
+    widest.pool = this.#newPool(widest.url, widest.connections);
   }
 
   // The oldest hosts are likely new regions in real use, so a flood of made-up ones spares them.

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Limiter } from '../../core/limiter.js';
 import { StsQueue } from './sts-queue.js';
 
 const settle = () => new Promise(setImmediate).then(() => new Promise(setImmediate));
@@ -14,7 +15,11 @@ const junk = (count, make = () => tokenOf(`JUNK${serial}`)) => Array.from({ leng
 /** A queue whose calls run until the test ends them. */
 function queueWith(limits = {}) {
   const queue = new StsQueue(limits);
-  const newHost = (isAnswering) => ({ limiter: queue.newHostLimiter(), isAnswering });
+  const newHost = (isAnswering, connections = Infinity) => ({
+    limiter: queue.newHostLimiter(),
+    connections: Limiter.queueing(connections),
+    isAnswering,
+  });
   const answering = newHost(true);
   const started = [];
   const ends = [];
@@ -99,6 +104,31 @@ test('a call that others keep overtaking is refused at its deadline', async () =
   const [first, late] = junk(2);
   await send([first, late], newHost(true), 20);
   await vi.waitFor(() => expect([...refused]).toEqual([[late, 'reply-timeout']]));
+});
+
+test('calls wait for a connection by priority, and within the same limits', async () => {
+  const { queue, send, started, refused, newHost, endAll } = queueWith();
+  const host = newHost(true, 1);
+  const returning = tokenOf('ADA', 'session');
+  queue.priorities.signedIn(returning);
+  const flood = junk(4000);
+  await send([...flood.slice(0, 500), returning, ...flood.slice(500)], host);
+  expect([started.length, refused.size]).toEqual([1, 4001 - 1024 - 2048]);
+  host.connections.adjust(2);
+  await settle();
+  expect(started).toEqual([flood[0], returning, flood[1]]);
+  host.connections.adjust(1024);
+  await endAll();
+  expect(started).toHaveLength(1024 + 2048);
+});
+
+test('a call that gets no connection is refused at its deadline, and frees its place', async () => {
+  const { send, started, refused, newHost } = queueWith({ maxInFlight: 2 });
+  const [first, late, elsewhere] = junk(3);
+  await send([first, late], newHost(true, 1), 20);
+  await vi.waitFor(() => expect([...refused]).toEqual([[late, 'reply-timeout']]));
+  await send([elsewhere]);
+  expect(started).toEqual([first, elsewhere]);
 });
 
 test('hosts that hang hold a bounded number of calls, and no place of any other host', async () => {

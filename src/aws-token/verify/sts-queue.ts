@@ -3,7 +3,7 @@
 // region that hangs, or that the network cannot reach, cannot starve the others.
 import { setImmediate } from 'node:timers/promises';
 import { IamKubeError } from '../../core/error.js';
-import { Limiter } from '../../core/limiter.js';
+import { Limiter, type TurnOptions } from '../../core/limiter.js';
 import type { Reason } from '../../core/verdict.js';
 import type { ParsedToken } from './parse.js';
 import { Priorities } from './priority.js';
@@ -22,6 +22,14 @@ export interface StsLimits {
   maxInFlight?: number | undefined;
   /** Calls waiting for STS; beyond that, the least promising is `unavailable`. Default: 2048. */
   maxQueued?: number | undefined;
+}
+
+interface StsRequest {
+  readonly host: StsHost;
+  readonly token: ParsedToken;
+  /** On the clock of `performance.now`. */
+  readonly deadline: number;
+  readonly weight: number;
 }
 
 export class StsQueue {
@@ -51,29 +59,48 @@ export class StsQueue {
     call: () => Promise<T>,
   ): Promise<T> {
     const calls = Math.ceil(token.search.length / BYTES_PER_CALL);
-    const weight = Math.min(calls, this.#limits.maxInFlight);
-    const inTurn = <R>(limiter: Limiter, start: () => Promise<R>): Promise<R> => {
-      if (limiter.hasRoom(weight)) return limiter.run(start, { weight });
-      const timeout = { ms: Math.max(1, deadline - performance.now()), reason: TIMED_OUT };
-      return this.priorities.hold(token, (priority) =>
-        limiter.run(start, { weight, priority, timeout }),
-      );
-    };
-    // undici frees a connection one turn after its reply. A waiter that began sooner would open another.
-    const shared = (): Promise<T> =>
-      inTurn(this.#shared, this.#shared.hasRoom(weight) ? call : () => setImmediate().then(call));
-    if (host.isAnswering) return shared();
+    const request = { host, token, deadline, weight: Math.min(calls, this.#limits.maxInFlight) };
+    if (host.isAnswering) return this.#runForAnsweringHost(request, call);
+    // Once the host has answered, the calls that were waiting for it move to the shared limit.
+    const result = await this.#runForSilentHost(request, async () =>
+      host.isAnswering ? undefined : call(),
+    );
+    return result ?? this.#runForAnsweringHost(request, call);
+  }
 
-    if (this.#forSilentHosts >= MAX_FOR_SILENT_HOSTS && !host.limiter.hasRoom(weight)) {
+  /** A call takes a place in the shared limit, and then one of its host's connections. */
+  #runForAnsweringHost<T>(request: StsRequest, call: () => Promise<T>): Promise<T> {
+    const { host, token, deadline, weight } = request;
+    if (this.#shared.hasRoom(weight) && host.connections.hasRoom()) {
+      return this.#shared.run(() => host.connections.run(call), { weight });
+    }
+    // undici frees a connection one turn after its reply. A waiter that began sooner would open another.
+    const callSoon = (): Promise<T> => setImmediate().then(call);
+    return this.priorities.hold(token, (priority) => {
+      const connect = (): Promise<T> =>
+        host.connections.run(callSoon, { priority, timeout: timeoutAt(deadline) });
+      return this.#shared.run(connect, { weight, priority, timeout: timeoutAt(deadline) });
+    });
+  }
+
+  async #runForSilentHost<T>(request: StsRequest, call: () => Promise<T>): Promise<T> {
+    const { host, token, deadline, weight } = request;
+    const hasRoom = host.limiter.hasRoom(weight);
+    if (!hasRoom && this.#forSilentHosts >= MAX_FOR_SILENT_HOSTS) {
       throw new IamKubeError(OVERLOADED.code, OVERLOADED.message);
     }
     this.#forSilentHosts += weight;
-    // Once the host has answered, the calls that were waiting for it move to the shared limit.
-    const result = await inTurn(host.limiter, async () =>
-      host.isAnswering ? undefined : call(),
-    ).finally(() => {
+    try {
+      if (hasRoom) return await host.limiter.run(call, { weight });
+      return await this.priorities.hold(token, (priority) =>
+        host.limiter.run(call, { weight, priority, timeout: timeoutAt(deadline) }),
+      );
+    } finally {
       this.#forSilentHosts -= weight;
-    });
-    return result ?? shared();
+    }
   }
+}
+
+function timeoutAt(deadline: number): TurnOptions['timeout'] {
+  return { ms: Math.max(1, deadline - performance.now()), reason: TIMED_OUT };
 }

@@ -1,7 +1,17 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
-import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  afterAll,
+  beforeAll,
+  beforeEach,
+  describe,
+  expect,
+  onTestFinished,
+  test,
+  vi,
+} from 'vitest';
 import { tokenFor, urlOf } from '../../../test-support/aws-token.js';
 import { scratchFile } from '../../../test-support/scratch.js';
 import { createCertificate } from '../../pki/certificate.js';
@@ -281,11 +291,11 @@ describe('reaching STS', () => {
   afterAll(() => secure.close());
 
   /** A proxy that sends every tunnel to the sandbox, whichever host was asked for. */
-  async function startProxy() {
+  async function startProxy(to = secure.url) {
     const asked = [];
     const proxy = createServer().on('connect', (request, near) => {
       asked.push(request.url);
-      const far = connect(new URL(secure.url).port, '127.0.0.1');
+      const far = connect(new URL(to).port, '127.0.0.1');
       near.write('HTTP/1.1 200 OK\r\n\r\n');
       near
         .on('error', () => {})
@@ -315,6 +325,46 @@ describe('reaching STS', () => {
     expect(proxy.asked).toEqual(['sts.us-east-1.amazonaws.com:443']);
     expect(sts.calls).toEqual([]);
   });
+
+  /** Passes its first connection on to the sandbox, and leaves later ones in their handshake. */
+  async function startStallingRelay() {
+    const sockets = [];
+    const relay = createTcpServer((near) => {
+      if (sockets.push(near.on('error', () => {})) > 1) return;
+      const far = connect(new URL(secure.url).port, '127.0.0.1').on('error', () => {});
+      near.pipe(far).pipe(near);
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => {
+      relay.close();
+      for (const socket of sockets) socket.destroy();
+    });
+    return { sockets, url: `https://127.0.0.1:${relay.address().port}` };
+  }
+
+  test.each(['directly', 'through a proxy'])(
+    'a burst opens 32 connections at once %s, and its other calls share the open ones',
+    async (route) => {
+      const relay = await startStallingRelay();
+      const HTTPS_PROXY = route === 'directly' ? undefined : (await startProxy(relay.url)).url;
+      const verifier = verifierWith({
+        stsEndpoint: HTTPS_PROXY ? undefined : relay.url,
+        env: { HTTPS_PROXY, AWS_CA_BUNDLE: caFile },
+        timeoutMs: 90_000,
+      });
+      expect(outcome(await verifier.verify(token))).toBe('verified');
+      await sleep(0);
+      const outcomes = [];
+      for (let n = 0; n < 100; n++) {
+        const credentials = secure.credentialsFor(`${SESSION}${n}`);
+        void verifier.verify(tokenFor(credentials)).then((it) => outcomes.push(outcome(it)));
+      }
+      await vi.waitFor(() => {
+        expect(outcomes).toEqual(Array(100 - 32).fill('verified'));
+        expect(relay.sockets).toHaveLength(1 + 32);
+      }, 20_000);
+    },
+  );
 
   test("a certificate for another host than the token's is refused", async () => {
     const env = { HTTPS_PROXY: (await startProxy()).url, AWS_CA_BUNDLE: caFile };

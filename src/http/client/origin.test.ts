@@ -53,6 +53,14 @@ test('closes an unused connection, even if the server offers to keep it longer',
   await closed;
 });
 
+test('counts each connection once as it opens, and once as it closes', async () => {
+  const changes = [];
+  const onConnectionsChanged = (change) => changes.push(change);
+  const { get } = await start(ok, { idleMs: 500, onConnectionsChanged });
+  await Promise.all([get(), get()]);
+  await vi.waitFor(() => expect(changes.toSorted()).toEqual([-1, -1, 1, 1]), 20_000);
+});
+
 test('does not follow a redirect', async () => {
   const handler = vi.fn((_, response) => response.writeHead(302, { location: '/other' }).end());
   expect((await (await start(handler)).get()).status).toBe(302);

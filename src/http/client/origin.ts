@@ -38,6 +38,8 @@ export interface OriginOptions {
    * may answer the next. Connections through a proxy do not report this.
    */
   onInterrupted?(): void;
+  /** Called with 1 when an HTTP/1.1 connection is ready for use, and with -1 when it has closed. */
+  onConnectionsChanged?(change: 1 | -1): void;
 }
 
 /**
@@ -93,15 +95,20 @@ export class Origin {
       ...(tls.insecureSkipVerify && { rejectUnauthorized: false }),
     };
     this.origin = url.origin;
+    const factory = (origin: string | URL, settings: Pool.Options): Pool =>
+      new Pool(origin, settings)
+        .on('connect', () => options.onConnectionsChanged?.(1))
+        .on('disconnect', () => options.onConnectionsChanged?.(-1));
     const pool = (): Dispatcher =>
       proxy
         ? new ProxyAgent({
             uri: proxy.href,
             requestTls: connect,
             proxyTls: verifying(hostOf(proxy)),
+            factory,
             ...idle,
           })
-        : new Pool(url.origin, { connect, ...idle });
+        : factory(url.origin, { connect, ...idle });
     this.dispatcher = pool();
     this.#lasting = pool();
     if (options.onInterrupted) reportInterruptions(this.dispatcher, options.onInterrupted);
