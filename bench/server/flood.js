@@ -64,7 +64,8 @@ function http2Client(origin, tls) {
         'content-length': body.length,
       };
       const stream = sessions[sent++ % sessions.length].request(headers);
-      stream.setTimeout(GIVE_UP_MS, () => stream.destroy());
+      // A server may reset a stream after its reply has been read.
+      stream.on('error', () => {}).setTimeout(GIVE_UP_MS, () => stream.destroy());
       return text(stream.end(body));
     },
     close: () => sessions.map((session) => session.destroy()),
