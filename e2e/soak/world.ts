@@ -199,6 +199,9 @@ async function startReplica(name, command, ca) {
       // glibc then writes to all that it hands out, so it is all resident at once. Otherwise each flood
       // touches a few more pages of the same free blocks, which looks like growth.
       MALLOC_PERTURB_: '165',
+      // glibc hands back free memory after some floods and not after others, which differ by 40 MB.
+      // If it never does, resident memory is the most that any flood has needed.
+      MALLOC_TRIM_THRESHOLD_: `${2 ** 32}`,
     }),
     isReady,
   ).start();
